@@ -1,0 +1,248 @@
+//! What can go wrong, and where.
+
+use std::fmt::{self, Display};
+use std::io;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure, with its [kind](Self::kind), its [path](Self::path) and its [offset](Self::offset).
+///
+/// ```
+/// use avro_serde::{ErrorKind, Schema};
+///
+/// let schema: Schema = r#"{"type": "array", "items": "boolean"}"#.parse()?;
+/// let error = avro_serde::from_slice::<Vec<bool>>(&[4, 1, 7, 0], &schema).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::InvalidData);
+/// assert_eq!(error.to_string(), "[1]: a boolean is 0 or 1, not 7 (at byte 2)");
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+#[derive(Clone, thiserror::Error)]
+#[error(transparent)]
+pub struct Error(Box<Detail>);
+
+/// The broad cause of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A schema is invalid, or a Rust type has no Avro schema.
+    Schema,
+    /// The writer's schema, the reader's schema and the Rust type do not fit together.
+    Mismatch,
+    /// The input ends in the middle of a value.
+    UnexpectedEnd,
+    /// The input is not what its schema or framing says.
+    InvalidData,
+    /// Bytes follow the datum.
+    TrailingBytes,
+    /// A value is out of range, or cannot be converted exactly.
+    InvalidValue,
+    /// The input asks for more than the [`Limits`](crate::Limits) allow.
+    Limit,
+    /// A reader or writer failed.
+    Io,
+    /// A `Serialize` or `Deserialize` implementation gave its own error.
+    Custom,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+struct Detail {
+    kind: ErrorKind,
+    message: String,
+    path: String,
+    offset: Option<u64>,
+    io: Option<Arc<AssertUnwindSafe<io::Error>>>,
+}
+
+impl Error {
+    /// The broad cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// Where in the value or schema it happened, such as `Order.lines[2].price`. Empty at the root.
+    pub fn path(&self) -> &str {
+        self.0.path()
+    }
+
+    /// How many bytes into the input it happened, if input was being read.
+    pub fn offset(&self) -> Option<u64> {
+        self.0.offset
+    }
+
+    /// What happened, without the path and offset.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The failure behind an error of kind [`ErrorKind::Io`].
+    pub fn io_error(&self) -> Option<&io::Error> {
+        self.0.io.as_ref().map(|source| &source.0)
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn new(kind: ErrorKind, message: impl Display) -> Self {
+        Self(Box::new(Detail {
+            kind,
+            message: printable(message),
+            path: String::new(),
+            offset: None,
+            io: None,
+        }))
+    }
+
+    /// A refusal that names the [`Limits`](crate::Limits) field to raise.
+    #[cold]
+    pub(crate) fn limit(what: impl Display, field: &str) -> Self {
+        error!(Limit, "{what}; to allow more, raise `Limits::{field}`")
+    }
+
+    /// Moves the error out, and leaves a blank one behind.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::new(self.kind(), ""))
+    }
+
+    /// Sets the offset, unless a more exact one is known.
+    #[cold]
+    pub(crate) fn at(mut self, offset: usize) -> Self {
+        self.0.offset.get_or_insert(offset as u64);
+        self
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn in_field(self, name: &str) -> Self {
+        self.beneath(format_args!(".{name}"))
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn in_item(self, index: usize) -> Self {
+        self.beneath(format_args!("[{index}]"))
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn in_entry(self, key: &str) -> Self {
+        self.beneath(format_args!("[{key:?}]"))
+    }
+
+    /// Puts `step` at the front of the path.
+    #[cold]
+    pub(crate) fn beneath(mut self, step: impl Display) -> Self {
+        self.0.path.insert_str(0, &printable(step));
+        self
+    }
+}
+
+/// Builds an [`Error`] from a kind and a format string.
+macro_rules! error {
+    ($kind:ident, $($message:tt)*) => {
+        $crate::error::Error::new($crate::error::ErrorKind::$kind, format_args!($($message)*))
+    };
+}
+pub(crate) use error;
+
+/// Escapes control characters, since messages quote untrusted input and end up on terminals.
+pub(crate) fn printable(text: impl Display) -> String {
+    let text = text.to_string();
+    if !text.contains(char::is_control) {
+        return text;
+    }
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if character.is_control() {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
+}
+
+impl Detail {
+    fn path(&self) -> &str {
+        self.path.strip_prefix('.').unwrap_or(&self.path)
+    }
+}
+
+impl Display for Detail {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN_AT_EACH_END: usize = 80;
+        let path = self.path();
+        let head = path.char_indices().nth(SHOWN_AT_EACH_END);
+        let tail = path.char_indices().nth_back(SHOWN_AT_EACH_END);
+        match (head, tail) {
+            (Some((head, _)), Some((tail, _))) if head < tail => {
+                write!(f, "{} ... {}: ", &path[..head], &path[tail..])?;
+            }
+            _ if path.is_empty() => {}
+            _ => write!(f, "{path}: ")?,
+        }
+        f.write_str(&self.message)?;
+        match self.offset {
+            Some(offset) => write!(f, " (at byte {offset})"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} error: {self}", self.kind())
+    }
+}
+
+impl From<io::Error> for Error {
+    #[cold]
+    fn from(source: io::Error) -> Self {
+        let mut error = Self::new(ErrorKind::Io, &source);
+        error.0.io = Some(Arc::new(AssertUnwindSafe(source)));
+        error
+    }
+}
+
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        let kind = match (error.io_error(), error.kind()) {
+            (Some(source), _) => source.kind(),
+            (None, ErrorKind::UnexpectedEnd) => io::ErrorKind::UnexpectedEof,
+            (None, _) => io::ErrorKind::InvalidData,
+        };
+        Self::new(kind, error)
+    }
+}
+
+impl serde::de::Error for Error {
+    #[cold]
+    fn custom<T: Display>(message: T) -> Self {
+        Self::new(ErrorKind::Custom, message)
+    }
+
+    #[cold]
+    fn invalid_type(found: serde::de::Unexpected<'_>, wanted: &dyn serde::de::Expected) -> Self {
+        error!(Mismatch, "the data has {found}, the Rust type needs {wanted}")
+    }
+
+    #[cold]
+    fn invalid_value(found: serde::de::Unexpected<'_>, wanted: &dyn serde::de::Expected) -> Self {
+        error!(InvalidValue, "{found} does not fit {wanted}")
+    }
+
+    #[cold]
+    fn missing_field(field: &'static str) -> Self {
+        error!(Mismatch, "the data has no field `{field}`")
+    }
+}
+
+impl serde::ser::Error for Error {
+    #[cold]
+    fn custom<T: Display>(message: T) -> Self {
+        Self::new(ErrorKind::Custom, message)
+    }
+}

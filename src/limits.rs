@@ -1,0 +1,84 @@
+//! How much input may ask for.
+
+use crate::error::{Error, Result};
+
+/// Bounds on what untrusted input can make a decoder or reader do.
+///
+/// Lengths and counts need no limit: they are never trusted beyond the bytes at hand.
+///
+/// ```
+/// use avro_serde::{Decoder, Limits, Schema};
+///
+/// let nulls: Schema = r#"{"type": "array", "items": "null"}"#.parse()?;
+/// let limits = Limits { max_empty_values: 2, ..Limits::default() };
+/// let decoder = Decoder::new(&nulls, &nulls)?.with_limits(limits);
+/// assert!(decoder.decode::<Vec<()>>(&[4, 0]).is_ok());
+/// assert!(decoder.decode::<Vec<()>>(&[6, 0]).is_err());
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// How many records deep a value may be. A collection directly inside another counts as a
+    /// level too. The default, 256, is safe on a 2 MiB stack in a debug build.
+    pub max_depth: usize,
+    /// How many values that occupy no bytes (nulls, empty records) a datum or a block may hold
+    /// beyond the few that each byte pays for. The default is 2<sup>20</sup>.
+    pub max_empty_values: u64,
+    /// The size of a block or message, stored or decompressed. The default is 256 MiB.
+    pub max_block_bytes: usize,
+    /// The size of a schema's text or a file's header. The default is 16 MiB.
+    pub max_schema_bytes: usize,
+}
+
+impl Limits {
+    pub(crate) const DEFAULT: Self = Self {
+        max_depth: 256,
+        max_empty_values: 1 << 20,
+        max_block_bytes: 256 << 20,
+        max_schema_bytes: 16 << 20,
+    };
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
+/// What is left of the [`Limits`] while a datum or a block is read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    depth: usize,
+    empty_values: u64,
+}
+
+impl Budget {
+    #[inline]
+    pub(crate) const fn new(limits: &Limits) -> Self {
+        Self { depth: limits.max_depth, empty_values: limits.max_empty_values }
+    }
+
+    #[inline]
+    pub(crate) fn descend(&mut self, levels: usize) -> Result<()> {
+        self.depth = self.depth.checked_sub(levels).ok_or_else(too_deep)?;
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn ascend(&mut self, levels: usize) {
+        self.depth += levels;
+    }
+
+    pub(crate) fn charge_empty_values(&mut self, count: u64) -> Result<()> {
+        self.empty_values = self.empty_values.checked_sub(count).ok_or_else(|| {
+            Error::limit("there are too many values that occupy no bytes", "max_empty_values")
+        })?;
+        Ok(())
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn too_deep() -> Error {
+    Error::limit("the value is nested too deeply", "max_depth")
+}

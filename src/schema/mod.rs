@@ -1,0 +1,220 @@
+//! Avro schemas: parsing, printing, canonical form, and walking their types.
+
+mod default;
+#[cfg(feature = "digests")]
+mod digest;
+mod fingerprint;
+mod logical;
+pub(crate) mod matching;
+pub(crate) mod model;
+pub(crate) mod name;
+pub(crate) mod parse;
+pub(crate) mod print;
+mod seal;
+pub(crate) mod shape;
+pub(crate) mod tree;
+mod view;
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+use std::sync::{Arc, OnceLock};
+
+pub use logical::{LogicalType, TimeUnit};
+pub use model::SortOrder;
+pub use view::{Field, Type, TypeKind};
+
+use crate::error::{Error, Result};
+use crate::limits::Limits;
+use crate::wire::TypeMap;
+pub(crate) use fingerprint::rabin;
+use model::{Graph, NodeId};
+use print::Form;
+
+/// How deep types may nest as a schema prints, which bounds every recursion over one.
+pub(crate) const MAX_NESTING: usize = 256;
+
+/// An Avro schema. It is cheap to clone and can be shared between threads.
+///
+/// `Display` gives its JSON, and `{:#}` indents it. Two schemas are equal when they print alike.
+/// Keep a schema for as long as you use it: the programs compiled for it live inside it.
+///
+/// ```
+/// use avro_serde::Schema;
+///
+/// let schema: Schema = r#"{"type": "long", "logicalType": "timestamp-millis"}"#.parse()?;
+/// assert_eq!(schema.to_string(), r#"{"type":"long","logicalType":"timestamp-millis"}"#);
+/// assert_eq!(schema.canonical_form(), r#""long""#);
+/// assert_eq!(schema.rabin_fingerprint(), 0xd054_e144_93f4_1db7);
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Schema(Arc<Shared>);
+
+struct Shared {
+    graph: Arc<Graph>,
+    root: NodeId,
+    fingerprint: OnceLock<u64>,
+    /// What other modules have compiled for this schema. It must never hold the schema itself.
+    memo: TypeMap,
+}
+
+impl Schema {
+    /// Parses a schema and checks it in full. A byte-order mark and comments are accepted.
+    ///
+    /// # Errors
+    ///
+    /// A mistake is reported with its place in the schema.
+    pub fn parse(json: &str) -> Result<Self> {
+        Parser::default().parse(json)
+    }
+
+    /// Parses a writer's schema that came with data, and asks only that it can be decoded. Odd
+    /// names, bad defaults, and repeated fields, symbols and branches are accepted.
+    ///
+    /// ```
+    /// use avro_serde::Schema;
+    ///
+    /// let json = r#"{"type": "record", "name": "", "fields": [{"name": "7d", "type": "int"}]}"#;
+    /// assert!(Schema::parse(json).is_err());
+    /// assert!(Schema::parse_lenient(json).is_ok());
+    /// ```
+    pub fn parse_lenient(json: &str) -> Result<Self> {
+        Parser::default().lenient().parse(json)
+    }
+
+    /// Parses texts that use each other's types, in any order. Each result prints whole.
+    ///
+    /// ```
+    /// let schemas = avro_serde::Schema::parse_list([
+    ///     r#"{"type": "array", "items": "Hash"}"#,
+    ///     r#"{"type": "fixed", "name": "Hash", "size": 4}"#,
+    /// ])?;
+    /// assert_eq!(
+    ///     schemas[0].to_string(),
+    ///     r#"{"type":"array","items":{"type":"fixed","name":"Hash","size":4}}"#,
+    /// );
+    /// # Ok::<(), avro_serde::Error>(())
+    /// ```
+    pub fn parse_list(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<Self>> {
+        Parser::default().parse_list(texts)
+    }
+
+    /// The outermost type, from which all others can be reached.
+    pub fn root(&self) -> Type<'_> {
+        Type { graph: &self.0.graph, id: self.0.root }
+    }
+
+    /// The specification's Parsing Canonical Form. It drops defaults, aliases and logical types.
+    pub fn canonical_form(&self) -> String {
+        print::print(self.root(), Form::Canonical)
+    }
+
+    /// The CRC-64-AVRO of the [canonical form](Self::canonical_form).
+    pub fn rabin_fingerprint(&self) -> u64 {
+        *self.0.fingerprint.get_or_init(|| rabin(&self.canonical_form()))
+    }
+
+    /// Checks `graph` and makes a schema of the type `root` in it.
+    pub(crate) fn from_graph(mut graph: Graph, root: NodeId, lenient: bool) -> Result<Self> {
+        seal::seal(&mut graph, &[root], lenient)?;
+        Ok(Self::from_sealed(Arc::new(graph), root))
+    }
+
+    fn from_sealed(graph: Arc<Graph>, root: NodeId) -> Self {
+        Self(Arc::new(Shared { graph, root, fingerprint: OnceLock::new(), memo: TypeMap::new() }))
+    }
+
+    #[inline]
+    pub(crate) fn graph(&self) -> &Arc<Graph> {
+        &self.0.graph
+    }
+
+    #[inline]
+    pub(crate) fn memo(&self) -> &TypeMap {
+        &self.0.memo
+    }
+}
+
+/// Parses schemas with options that the methods of [`Schema`] leave at their defaults.
+///
+/// ```
+/// use avro_serde::{Limits, schema::Parser};
+///
+/// let limits = Limits { max_schema_bytes: 5, ..Limits::default() };
+/// let parser = Parser::default().with_limits(limits);
+/// assert!(parser.parse(r#""int""#).is_ok());
+/// assert!(parser.parse(r#""long""#).is_err());
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Parser {
+    lenient: bool,
+    limits: Limits,
+}
+
+impl Parser {
+    /// Asks only that data can be decoded, as [`Schema::parse_lenient`] does.
+    #[must_use]
+    pub fn lenient(self) -> Self {
+        Self { lenient: true, ..self }
+    }
+
+    /// Sets the limit on the size of each text.
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// As [`Schema::parse`].
+    pub fn parse(&self, json: &str) -> Result<Schema> {
+        Ok(self.parse_texts(&[json])?.swap_remove(0))
+    }
+
+    /// As [`Schema::parse_list`].
+    pub fn parse_list(
+        &self,
+        texts: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Vec<Schema>> {
+        let texts: Vec<_> = texts.into_iter().collect();
+        self.parse_texts(&texts.iter().map(AsRef::as_ref).collect::<Vec<_>>())
+    }
+
+    fn parse_texts(&self, texts: &[&str]) -> Result<Vec<Schema>> {
+        if let Some(text) = texts.iter().find(|text| text.len() > self.limits.max_schema_bytes) {
+            let what = format_args!("the schema is {} bytes long", text.len());
+            return Err(Error::limit(what, "max_schema_bytes"));
+        }
+        let parse::Parsed { mut graph, roots } = parse::parse(texts, self.lenient)?;
+        seal::seal(&mut graph, &roots, self.lenient)?;
+        let graph = Arc::new(graph);
+        Ok(roots.into_iter().map(|root| Schema::from_sealed(graph.clone(), root)).collect())
+    }
+}
+
+impl FromStr for Schema {
+    type Err = Error;
+
+    fn from_str(json: &str) -> Result<Self> {
+        Self::parse(json)
+    }
+}
+
+impl Display for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let json = print::print(self.root(), Form::Full);
+        f.write_str(&if f.alternate() { print::indent(&json) } else { json })
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
+    }
+}
+
+impl PartialEq for Schema {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.to_string() == other.to_string()
+    }
+}
+
+impl Eq for Schema {}

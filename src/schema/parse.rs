@@ -1,0 +1,378 @@
+//! Builds a graph from the JSON of one or more schemas.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::model::{Attributes, FieldNode, Graph, Kind, Named, Node, NodeId};
+use super::tree::Json;
+use super::{LogicalType, MAX_NESTING, SortOrder, name};
+use crate::error::{Error, Result, error};
+
+/// A graph whose references are resolved, but whose rules are not yet checked.
+pub(crate) struct Parsed {
+    pub(crate) graph: Graph,
+    pub(crate) roots: Vec<NodeId>,
+}
+
+/// Parses `texts`, which may refer to each other's types in any order.
+pub(crate) fn parse(texts: &[&str], lenient: bool) -> Result<Parsed> {
+    let cleaned = texts.iter().map(|text| without_comments(text)).collect::<Result<Vec<_>>>()?;
+    let mut builder = Builder { texts: &cleaned, lenient, ..Builder::default() };
+    let mut roots = Vec::with_capacity(texts.len());
+    for (index, text) in cleaned.iter().enumerate() {
+        let json = Json::parse(text).map_err(|cause| {
+            error!(Schema, "{}cannot be read as JSON: {cause}", builder.text_name(index))
+        })?;
+        roots.push(builder.any_type(&json, "", 0)?);
+    }
+    builder.link(&mut roots)?;
+    Ok(Parsed { graph: builder.graph, roots })
+}
+
+/// Comments become spaces, so that lines and columns stay as the user sees them.
+fn without_comments(text: &str) -> Result<Cow<'_, str>> {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    if !text.contains('/') {
+        return Ok(text.into());
+    }
+    let settings = json_comments::CommentSettings::c_style();
+    // The line break ends a comment on the last line.
+    let source = std::io::Read::chain(text.as_bytes(), &b"\n"[..]);
+    match std::io::read_to_string(settings.strip_comments(source)) {
+        Ok(stripped) => Ok(stripped.into()),
+        // The JSON parser says where the stray slash or the open string is.
+        Err(_) => Ok(text.into()),
+    }
+}
+
+/// A use of a name whose definition may come later.
+struct Reference {
+    placeholder: NodeId,
+    name: String,
+    namespace: String,
+    address: Option<usize>,
+    /// The record and field that hold it.
+    owner: Option<(NodeId, Arc<str>)>,
+}
+
+#[derive(Default)]
+struct Builder<'t> {
+    texts: &'t [Cow<'t, str>],
+    lenient: bool,
+    graph: Graph,
+    definitions: HashMap<Arc<str>, NodeId>,
+    references: Vec<Reference>,
+    owner: Option<(NodeId, Arc<str>)>,
+}
+
+/// The members of a JSON object. Of a repeated key, the last counts.
+#[derive(Clone, Copy)]
+struct Object<'a, 'j>(&'a [(Cow<'j, str>, Json<'j>)]);
+
+impl<'a, 'j> Object<'a, 'j> {
+    fn get(self, key: &str) -> Option<&'a Json<'j>> {
+        self.0.iter().rev().find(|(name, _)| name == key).map(|(_, value)| value)
+    }
+
+    /// A member that generators write as `null` when they have nothing to say.
+    fn optional(self, key: &str) -> Option<&'a Json<'j>> {
+        self.get(key).filter(|value| !matches!(value, Json::Raw(raw) if raw == "null"))
+    }
+
+    fn attributes(self, defined: &[&str]) -> Attributes {
+        let mut seen = HashSet::new();
+        let custom = self.0.iter().rev().filter(|(key, _)| !defined.contains(&&**key));
+        let mut attributes: Vec<_> = custom
+            .filter(|(key, _)| seen.insert(&**key))
+            .map(|(key, value)| (Box::from(&**key), value.compact().into()))
+            .collect();
+        attributes.reverse();
+        Attributes(attributes)
+    }
+}
+
+impl Builder<'_> {
+    fn text_name(&self, index: usize) -> String {
+        match self.texts.len() {
+            1 => "the schema ".to_owned(),
+            _ => format!("text {} ", index + 1),
+        }
+    }
+
+    /// Adds the line, and the field being parsed, to `error`.
+    #[cold]
+    fn locate(&self, error: Error, address: Option<usize>) -> Error {
+        let mut message = error.message().to_owned();
+        for (index, text) in self.texts.iter().enumerate() {
+            let offset = address.and_then(|address| address.checked_sub(text.as_ptr().addr()));
+            if let Some(before) = offset.and_then(|offset| text.get(..offset)) {
+                let line = before.matches('\n').count() + 1;
+                let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
+                let text = if self.texts.len() > 1 { self.text_name(index) } else { String::new() };
+                message += &format!(" ({text}at line {line} column {column})");
+            }
+        }
+        let error = Error::new(error.kind(), message);
+        match &self.owner {
+            Some((record, field)) => {
+                let record = super::Type { graph: &self.graph, id: *record };
+                error.in_field(field).beneath(record.label())
+            }
+            None => error,
+        }
+    }
+
+    #[cold]
+    fn fault(&self, at: &Json<'_>, message: impl std::fmt::Display) -> Error {
+        self.locate(error!(Schema, "{message}"), at.address())
+    }
+
+    fn required<'a, 'j>(&self, owner: &'a Json<'j>, key: &str, of: &str) -> Result<&'a Json<'j>> {
+        match owner {
+            Json::Object(members) => Object(members).get(key),
+            _ => None,
+        }
+        .ok_or_else(|| self.fault(owner, format_args!("{of} needs \"{key}\"")))
+    }
+
+    fn text<'a>(&self, json: &'a Json<'_>, key: &str) -> Result<Cow<'a, str>> {
+        json.text().ok_or_else(|| self.fault(json, format_args!("\"{key}\" must be a string")))
+    }
+
+    fn texts(&self, json: &Json<'_>, key: &str) -> Result<Vec<String>> {
+        let texts = json.texts();
+        texts.ok_or_else(|| self.fault(json, format_args!("\"{key}\" must be a list of strings")))
+    }
+
+    /// Something that decoding does not need: a lenient parse drops it when it is malformed.
+    fn inessential<T>(&self, parsed: Option<Result<T>>) -> Result<Option<T>> {
+        if self.lenient { Ok(parsed.and_then(Result::ok)) } else { parsed.transpose() }
+    }
+
+    fn doc(&self, object: Object<'_, '_>) -> Result<Option<String>> {
+        self.inessential(object.optional("doc").map(|doc| self.text(doc, "doc").map(Cow::into)))
+    }
+
+    fn aliases(&self, object: Object<'_, '_>) -> Result<Vec<String>> {
+        let aliases = object.optional("aliases").map(|aliases| self.texts(aliases, "aliases"));
+        Ok(self.inessential(aliases)?.unwrap_or_default())
+    }
+
+    fn any_type(&mut self, json: &Json<'_>, namespace: &str, depth: usize) -> Result<NodeId> {
+        if depth > MAX_NESTING {
+            return Err(self.fault(json, format_args!("types nest more than {MAX_NESTING} deep")));
+        }
+        match json {
+            Json::Text(name) => Ok(self.by_name(name, namespace, json)),
+            Json::List(list) => {
+                let mut branches = Vec::with_capacity(list.len());
+                for branch in list {
+                    branches.push(self.any_type(branch, namespace, depth + 1)?);
+                }
+                Ok(self.graph.add(Node::new(Kind::Union(branches))))
+            }
+            Json::Object(members) => self.object(json, Object(members), namespace, depth),
+            Json::Raw(raw) => {
+                let hint = if raw == "null" { "; the null type is written \"null\"" } else { "" };
+                Err(self.fault(json, format_args!("{raw} is not a type{hint}")))
+            }
+        }
+    }
+
+    fn by_name(&mut self, name: &str, namespace: &str, at: &Json<'_>) -> NodeId {
+        if let Some(primitive) = Kind::primitive(name) {
+            return self.graph.add(Node::new(primitive));
+        }
+        if let Some(&defined) = self.definitions.get(&*name::qualify(name, namespace)) {
+            return defined;
+        }
+        let placeholder = self.graph.add(Node::new(Kind::Null));
+        self.references.push(Reference {
+            placeholder,
+            name: name.to_owned(),
+            namespace: namespace.to_owned(),
+            address: at.address(),
+            owner: self.owner.clone(),
+        });
+        placeholder
+    }
+
+    fn object(
+        &mut self,
+        json: &Json<'_>,
+        object: Object<'_, '_>,
+        namespace: &str,
+        depth: usize,
+    ) -> Result<NodeId> {
+        let stated = self.required(json, "type", "a type")?;
+        let Json::Text(type_name) = stated else {
+            return match self.lenient {
+                true => self.any_type(stated, namespace, depth + 1),
+                false => Err(self.fault(stated, "\"type\" must be the name of a type here")),
+            };
+        };
+        let (id, own_key) = match &**type_name {
+            "record" | "error" => (self.record(json, object, namespace, depth)?, "fields"),
+            "array" | "map" => self.collection(json, type_name, namespace, depth)?,
+            "enum" => (self.enumeration(json, object, namespace)?, "symbols"),
+            "fixed" => (self.fixed(json, object, namespace)?, "size"),
+            other if Kind::primitive(other).is_some() => (self.by_name(other, "", stated), "type"),
+            other => return Ok(self.by_name(other, namespace, stated)),
+        };
+        let node = &mut self.graph.nodes[id];
+        let default_key = if own_key == "symbols" { "default" } else { "type" };
+        let defined = ["type", own_key, default_key, "name", "namespace", "aliases", "doc"];
+        node.attributes = object.attributes(&defined[..if node.named.is_some() { 7 } else { 2 }]);
+        node.logical = LogicalType::stated_on(node);
+        if let Some(named) = &mut node.named {
+            named.is_error = type_name == "error";
+        }
+        Ok(id)
+    }
+
+    fn collection(
+        &mut self,
+        json: &Json<'_>,
+        type_name: &str,
+        namespace: &str,
+        depth: usize,
+    ) -> Result<(NodeId, &'static str)> {
+        let (key, what, kind): (_, _, fn(NodeId) -> Kind) = match type_name {
+            "array" => ("items", "an array", Kind::Array),
+            _ => ("values", "a map", Kind::Map),
+        };
+        let child = self.any_type(self.required(json, key, what)?, namespace, depth + 1)?;
+        Ok((self.graph.add(Node::new(kind(child))), key))
+    }
+
+    /// Adds a named type. A second definition of a name is compared with the first when sealing.
+    fn define(
+        &mut self,
+        json: &Json<'_>,
+        object: Object<'_, '_>,
+        enclosing: &str,
+        kind: Kind,
+    ) -> Result<(NodeId, Arc<str>)> {
+        let name = self.text(self.required(json, "name", "a record, enum or fixed")?, "name")?;
+        let stated = object.optional("namespace").map(|json| self.text(json, "namespace"));
+        let stated = self.inessential(stated)?;
+        let full_name: Arc<str> =
+            name::qualify(&name, stated.as_deref().unwrap_or(enclosing)).into();
+        let namespace = name::split(&full_name).0;
+        let mut named = Named::new(full_name.clone());
+        named.doc = self.doc(object)?;
+        named.aliases = self.aliases(object)?;
+        for alias in &mut named.aliases {
+            *alias = name::qualify(alias, namespace).into_owned();
+        }
+        let id = self.graph.add(Node::new(kind).with_name(named));
+        self.definitions.entry(full_name.clone()).or_insert(id);
+        Ok((id, full_name))
+    }
+
+    fn fixed(&mut self, json: &Json<'_>, object: Object<'_, '_>, within: &str) -> Result<NodeId> {
+        let stated = self.required(json, "size", "a fixed")?;
+        let size = stated.compact().parse::<i32>().ok().and_then(|size| size.try_into().ok());
+        let size = size.ok_or_else(|| {
+            self.fault(stated, format_args!("\"size\" must be a number from 0 to {}", i32::MAX))
+        })?;
+        Ok(self.define(json, object, within, Kind::Fixed(size))?.0)
+    }
+
+    fn enumeration(
+        &mut self,
+        json: &Json<'_>,
+        object: Object<'_, '_>,
+        namespace: &str,
+    ) -> Result<NodeId> {
+        let symbols = self.texts(self.required(json, "symbols", "an enum")?, "symbols")?;
+        let default = self.inessential(object.optional("default").map(|json| {
+            let default = self.text(json, "default")?;
+            symbols.iter().position(|symbol| *symbol == default).ok_or_else(|| {
+                self.fault(json, format_args!("the default {default:?} is not one of the symbols"))
+            })
+        }))?;
+        let symbols = symbols.into_iter().map(Arc::from).collect();
+        Ok(self.define(json, object, namespace, Kind::Enum { symbols, default })?.0)
+    }
+
+    fn record(
+        &mut self,
+        json: &Json<'_>,
+        object: Object<'_, '_>,
+        enclosing: &str,
+        depth: usize,
+    ) -> Result<NodeId> {
+        let (id, full_name) = self.define(json, object, enclosing, Kind::Record(Vec::new()))?;
+        let Json::List(list) = self.required(json, "fields", "a record")? else {
+            return Err(self.fault(json, "\"fields\" must be a list"));
+        };
+        let mut fields = Vec::with_capacity(list.len());
+        let outer = self.owner.take();
+        for json in list {
+            let mut field = self.field(json, id)?;
+            let stated = self.required(json, "type", "a field")?;
+            field.node = self.any_type(stated, name::split(&full_name).0, depth + 1)?;
+            fields.push(field);
+        }
+        self.owner = outer;
+        self.graph.nodes[id].kind = Kind::Record(fields);
+        Ok(id)
+    }
+
+    /// Everything of a field but its type. Apart from `record`, to keep the recursive frame small.
+    fn field(&mut self, json: &Json<'_>, record: NodeId) -> Result<FieldNode> {
+        self.owner = None;
+        let Json::Object(members) = json else {
+            return Err(self.fault(json, "a field must be an object with a name and a type"));
+        };
+        let object = Object(members);
+        let name = self.text(self.required(json, "name", "a field")?, "name")?;
+        let mut field = FieldNode::new(&*name, 0);
+        self.owner = Some((record, field.name.clone()));
+        field.doc = self.doc(object)?;
+        field.aliases = self.aliases(object)?;
+        let order = object.optional("order").map(|json| {
+            SortOrder::from_name(&self.text(json, "order")?)
+                .ok_or_else(|| self.fault(json, "\"order\" is ascending, descending or ignore"))
+        });
+        field.order = self.inessential(order)?.unwrap_or_default();
+        field.default_json = object.get("default").map(|default| default.compact().into());
+        field.attributes =
+            object.attributes(&["name", "type", "doc", "aliases", "order", "default"]);
+        Ok(field)
+    }
+
+    /// Points each reference at its definition.
+    fn link(&mut self, roots: &mut [NodeId]) -> Result<()> {
+        if self.references.is_empty() {
+            return Ok(());
+        }
+        let mut targets: Vec<NodeId> = (0..self.graph.nodes.len()).collect();
+        for reference in std::mem::take(&mut self.references) {
+            let Reference { name, namespace, .. } = &reference;
+            let defined = self.definitions.get(&*name::qualify(name, namespace));
+            let Some(&defined) = defined.or_else(|| self.definitions.get(&**name)) else {
+                self.owner.clone_from(&reference.owner);
+                return Err(self.locate(undefined(name), reference.address));
+            };
+            targets[reference.placeholder] = defined;
+        }
+        for node in &mut self.graph.nodes {
+            node.for_each_child(|child| *child = targets[*child]);
+        }
+        roots.iter_mut().for_each(|root| *root = targets[*root]);
+        Ok(())
+    }
+}
+
+fn undefined(name: &str) -> Error {
+    match name {
+        "record" | "enum" | "fixed" | "array" | "map" => error!(
+            Schema,
+            "{name:?} alone is not a type: nest it, as in \"type\": {{\"type\": {name:?}, ...}}"
+        ),
+        _ => error!(Schema, "the type {name:?} is not defined"),
+    }
+}

@@ -1,0 +1,205 @@
+//! Prints a schema as JSON: in full, or in Parsing Canonical Form.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+
+use super::tree::quote;
+use super::{Field, SortOrder, Type, TypeKind, name};
+
+/// How much of a schema is printed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    Full,
+    Canonical,
+    /// The canonical form with logical types: everything that gives bytes their meaning.
+    Meaning,
+}
+
+pub(crate) fn print(root: Type<'_>, form: Form) -> String {
+    let all_names = match form {
+        Form::Full => root.graph.nodes.iter().filter_map(|node| node.named.as_ref()).collect(),
+        _ => Vec::new(),
+    };
+    let all_names = all_names.into_iter().map(|named| &*named.full_name).collect();
+    let mut printer = Printer { out: String::new(), form, printed: HashSet::new(), all_names };
+    printer.any_type(root, "");
+    printer.out
+}
+
+/// Spreads compact JSON over lines, leaving the text of its numbers alone.
+pub(super) fn indent(compact: &str) -> String {
+    let mut out = String::new();
+    let (mut depth, mut in_string, mut escaped) = (0, false, false);
+    let new_line = |out: &mut String, depth: usize| _ = write!(out, "\n{:1$}", "", 2 * depth);
+    let mut characters = compact.chars().peekable();
+    while let Some(character) = characters.next() {
+        if !in_string && matches!(character, '}' | ']') {
+            depth -= 1;
+            new_line(&mut out, depth);
+        }
+        out.push(character);
+        in_string ^= character == '"' && !escaped;
+        escaped = character == '\\' && !escaped;
+        match character {
+            _ if in_string => {}
+            '{' | '[' => match characters.next_if(|next| matches!(next, '}' | ']')) {
+                Some(close) => out.push(close),
+                None => {
+                    depth += 1;
+                    new_line(&mut out, depth);
+                }
+            },
+            ',' => new_line(&mut out, depth),
+            ':' => out.push(' '),
+            _ => {}
+        }
+    }
+    out
+}
+
+struct Printer<'a> {
+    out: String,
+    form: Form,
+    printed: HashSet<&'a str>,
+    all_names: HashSet<&'a str>,
+}
+
+impl<'a> Printer<'a> {
+    /// Starts a member of the object being printed.
+    fn key(&mut self, key: &str) {
+        if !self.out.ends_with('{') {
+            self.out.push(',');
+        }
+        self.out += &quote(key);
+        self.out.push(':');
+    }
+
+    fn member(&mut self, key: &str, json: &str) {
+        self.key(key);
+        self.out += json;
+    }
+
+    fn list<T>(&mut self, items: impl Iterator<Item = T>, mut print: impl FnMut(&mut Self, T)) {
+        self.out.push('[');
+        for (index, item) in items.enumerate() {
+            if index > 0 {
+                self.out.push(',');
+            }
+            print(self, item);
+        }
+        self.out.push(']');
+    }
+
+    fn texts(&mut self, key: &str, texts: impl Iterator<Item = impl AsRef<str>>) {
+        self.key(key);
+        self.list(texts, |printer, text| printer.out += &quote(text.as_ref()));
+    }
+
+    fn any_type(&mut self, ty: Type<'a>, enclosing: &str) {
+        if ty.kind() == TypeKind::Union {
+            return self.list(ty.branches(), |printer, branch| printer.any_type(branch, enclosing));
+        }
+        let annotated = match self.form {
+            Form::Full => ty.attributes().next().is_some(),
+            Form::Meaning => ty.logical_type().is_some(),
+            Form::Canonical => false,
+        };
+        match ty.full_name() {
+            Some(name) if !self.printed.insert(name) => return self.reference(name, enclosing),
+            None if !annotated && ty.items().is_none() => return self.out += &quote(ty.label()),
+            _ => {}
+        }
+        self.out.push('{');
+        self.heading(ty, enclosing);
+        let namespace = ty.full_name().map_or(enclosing, |full_name| name::split(full_name).0);
+        if let Some(items) = ty.items() {
+            self.key(if ty.kind() == TypeKind::Array { "items" } else { "values" });
+            self.any_type(items, namespace);
+        } else if ty.kind() == TypeKind::Record {
+            self.key("fields");
+            self.list(ty.fields(), |printer, field| printer.field(field, namespace));
+        }
+        self.details(ty);
+        self.out.push('}');
+    }
+
+    fn reference(&mut self, full_name: &str, enclosing: &str) {
+        let shadowed = !full_name.contains('.')
+            && !enclosing.is_empty()
+            && self.all_names.contains(&*name::qualify(full_name, enclosing));
+        self.out += &quote(&[if shadowed { "." } else { "" }, full_name].concat());
+    }
+
+    fn heading(&mut self, ty: Type<'a>, enclosing: &str) {
+        let kind = ty.node().kind.name();
+        let Some(named) = &ty.node().named else {
+            return self.member("type", &quote(kind));
+        };
+        if self.form != Form::Full {
+            self.member("name", &quote(&named.full_name));
+            return self.member("type", &quote(kind));
+        }
+        self.member("type", &quote(if named.is_error { "error" } else { kind }));
+        let (namespace, short_name) = name::split(&named.full_name);
+        self.member("name", &quote(short_name));
+        if namespace != enclosing {
+            self.member("namespace", &quote(namespace));
+        }
+        if let Some(doc) = &named.doc {
+            self.member("doc", &quote(doc));
+        }
+    }
+
+    fn details(&mut self, ty: Type<'a>) {
+        match ty.kind() {
+            TypeKind::Enum => self.texts("symbols", ty.symbols()),
+            TypeKind::Fixed(size) => self.member("size", &size.to_string()),
+            _ => {}
+        }
+        if let (Form::Meaning, Some(logical)) = (self.form, ty.logical_type()) {
+            self.member("logicalType", &quote(&logical.to_string()));
+        }
+        if self.form != Form::Full {
+            return;
+        }
+        if let Some(default) = ty.default_symbol() {
+            self.member("default", &quote(default));
+        }
+        if ty.aliases().len() > 0 {
+            let own = ty.namespace().unwrap_or("");
+            let aliases = ty.aliases().map(|alias| match name::split(alias) {
+                (namespace, short_name) if namespace == own => short_name.to_owned(),
+                (namespace, short_name) => format!("{namespace}.{short_name}"),
+            });
+            self.texts("aliases", aliases);
+        }
+        ty.attributes().for_each(|(key, json)| self.member(key, json));
+    }
+
+    fn field(&mut self, field: Field<'a>, namespace: &str) {
+        self.out.push('{');
+        self.member("name", &quote(field.name()));
+        self.key("type");
+        self.any_type(field.ty(), namespace);
+        if self.form == Form::Full {
+            self.field_details(field);
+        }
+        self.out.push('}');
+    }
+
+    fn field_details(&mut self, field: Field<'a>) {
+        if let Some(doc) = field.doc() {
+            self.member("doc", &quote(doc));
+        }
+        if let Some(default) = field.default_json() {
+            self.member("default", default);
+        }
+        if field.order() != SortOrder::Ascending {
+            self.member("order", &quote(field.order().name()));
+        }
+        if field.aliases().len() > 0 {
+            self.texts("aliases", field.aliases());
+        }
+        field.attributes().for_each(|(key, json)| self.member(key, json));
+    }
+}

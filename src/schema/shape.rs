@@ -1,0 +1,168 @@
+//! What a derived node knows of its Rust type beyond the Avro schema.
+//!
+//! A schema alone cannot drive serde: `flatten` and tagged enums buffer through `deserialize_any`,
+//! where type hints vanish. The resolver compiles these shapes into ops, for both directions.
+
+use std::sync::Arc;
+
+use super::model::NodeId;
+
+#[derive(Clone)]
+pub(crate) enum Shape {
+    Plain,
+    /// Whatever the other side has.
+    Any,
+    /// Bytes that serde sees as bytes, whatever their annotation.
+    Bytes,
+    /// Bytes that serde sees as a sequence of `u8`.
+    ByteSequence,
+    /// `stated` means that the user chose the unit, so that a plain number can be read too.
+    Calendar {
+        form: CalendarForm,
+        stated: bool,
+    },
+    /// `stated` means that the user chose the scale, so that plain bytes can be read too.
+    Decimal {
+        form: DecimalForm,
+        stated: bool,
+    },
+    /// A UUID that serde sees as text.
+    Uuid,
+    /// A Rust map, on an Avro map or on an array of pairs.
+    Map {
+        key: NodeId,
+    },
+    Record(Box<RecordShape>),
+    /// A Rust enum, on an Avro enum or union.
+    Choice(Box<ChoiceShape>),
+}
+
+/// How serde sees an instant, a date or a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CalendarForm {
+    /// ISO 8601.
+    Text,
+    /// A struct of seconds and nanoseconds.
+    SystemTime,
+    /// The `time` crate's tuple: year, day of the year, hour, minute, second and nanosecond, as
+    /// far as they apply, and then perhaps three parts of an offset.
+    Tuple { offset: bool },
+}
+
+/// How serde sees a decimal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum DecimalForm {
+    Text,
+    /// Text, for a type that rounds whatever does not fit 96 bits and 28 places.
+    Text96,
+    /// A 128-bit integer.
+    Integer,
+}
+
+/// The name and the list of fields or variants that serde's derive passes for a type.
+#[derive(Clone, Debug)]
+pub(crate) struct Listing {
+    pub(crate) type_name: &'static str,
+    pub(crate) names: Vec<&'static str>,
+}
+
+#[derive(Clone)]
+pub(crate) struct RecordShape {
+    pub(crate) style: Style,
+    /// Absent where serde has no positions, as with `flatten`.
+    pub(crate) listing: Option<Arc<Listing>>,
+    pub(crate) denies_unknown: bool,
+    /// One for each Avro field.
+    pub(crate) fields: Vec<FieldShape>,
+    /// The field that carries the writer's unknown fields.
+    pub(crate) keeper: Option<FieldShape>,
+    /// How many fields serde reads.
+    pub(crate) positions: usize,
+}
+
+/// The Rust form of a struct or a variant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    /// Named fields.
+    Struct,
+    /// Several unnamed fields.
+    Tuple,
+    /// One unnamed field.
+    Newtype,
+    /// No fields.
+    Unit,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct FieldShape {
+    /// The name that serde uses. Absent where the Rust type has no such field.
+    pub(crate) name: Option<&'static str>,
+    /// Its place among the fields that serde reads. Absent where serde does not read it.
+    pub(crate) position: Option<usize>,
+    /// serde supplies a value when the data has none.
+    pub(crate) has_serde_default: bool,
+    /// serde omits the field exactly when it is `None` or empty.
+    pub(crate) omitted_when_empty: bool,
+}
+
+/// How serde marks the variant of an enum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tagging {
+    /// serde's default.
+    External,
+    /// `#[serde(tag = ...)]`.
+    Internal(&'static str),
+    /// `#[serde(tag = ..., content = ...)]`.
+    Adjacent(&'static str, &'static str),
+    /// `#[serde(untagged)]`.
+    Untagged,
+}
+
+#[derive(Clone)]
+pub(crate) struct ChoiceShape {
+    pub(crate) tagging: Tagging,
+    pub(crate) listing: Arc<Listing>,
+    /// One for each symbol or branch. An `Option`'s null has none.
+    pub(crate) variants: Vec<Option<VariantShape>>,
+    /// The branch that stands for any branch that the reader does not know.
+    pub(crate) other: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct VariantShape {
+    /// The name that serde uses.
+    pub(crate) name: &'static str,
+    /// Further symbols that mean this variant.
+    pub(crate) aliases: &'static [&'static str],
+    /// Its place among the variants that serde reads. Absent where serde does not read it.
+    pub(crate) position: Option<usize>,
+    pub(crate) style: Style,
+    /// A newtype variant whose branch is a record with the one field `value`.
+    pub(crate) is_wrapped: bool,
+}
+
+impl Shape {
+    pub(crate) fn record(&self) -> Option<&RecordShape> {
+        match self {
+            Self::Record(record) => Some(record),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn choice(&self) -> Option<&ChoiceShape> {
+        match self {
+            Self::Choice(choice) => Some(choice),
+            _ => None,
+        }
+    }
+
+    /// The variant for one symbol or branch.
+    pub(crate) fn variant(&self, index: usize) -> Option<&VariantShape> {
+        self.choice()?.variants[index].as_ref()
+    }
+
+    /// Whether the type means nothing without a unit or scale that the user has not stated.
+    pub(crate) fn needs_annotation(&self) -> bool {
+        matches!(self, Self::Calendar { stated: false, .. } | Self::Decimal { stated: false, .. })
+    }
+}

@@ -1,0 +1,174 @@
+//! A schema's JSON as a tree that borrows from the text.
+//!
+//! Only the members that hold types are parsed. The rest stay raw, which keeps the numbers in
+//! defaults and attributes exact.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::MAX_NESTING;
+
+pub(super) enum Json<'a> {
+    Text(Cow<'a, str>),
+    List(Vec<Json<'a>>),
+    Object(Vec<(Cow<'a, str>, Json<'a>)>),
+    Raw(Cow<'a, str>),
+}
+
+impl<'a> Json<'a> {
+    pub(super) fn parse(text: &'a str) -> serde_json::Result<Self> {
+        let mut deserializer = serde_json::Deserializer::from_str(text);
+        deserializer.disable_recursion_limit();
+        // A record takes three levels of JSON: itself, its list of fields, and a field.
+        let tree = Tree { levels_left: 3 * MAX_NESTING + 1 }.deserialize(&mut deserializer)?;
+        deserializer.end()?;
+        Ok(tree)
+    }
+
+    /// The value of a string.
+    pub(super) fn text(&self) -> Option<Cow<'_, str>> {
+        match self {
+            Self::Text(text) => Some(Cow::Borrowed(text)),
+            Self::Raw(raw) => unquote(raw),
+            _ => None,
+        }
+    }
+
+    /// The values of a list of strings.
+    pub(super) fn texts(&self) -> Option<Vec<String>> {
+        match self {
+            Self::Raw(raw) => serde_json::from_str(raw).ok(),
+            _ => None,
+        }
+    }
+
+    /// The value as JSON with no white space.
+    pub(super) fn compact(&self) -> String {
+        let join = |parts: Vec<String>| parts.join(",");
+        match self {
+            Self::Text(text) => quote(text),
+            Self::Raw(raw) => compact(raw),
+            Self::List(items) => format!("[{}]", join(items.iter().map(Self::compact).collect())),
+            Self::Object(members) => {
+                let member =
+                    |(key, value): &(Cow<'_, str>, Self)| quote(key) + ":" + &value.compact();
+                format!("{{{}}}", join(members.iter().map(member).collect()))
+            }
+        }
+    }
+
+    /// The address of a piece of the text within this value, from which its line is worked out.
+    pub(super) fn address(&self) -> Option<usize> {
+        match self {
+            Self::Text(Cow::Borrowed(text)) | Self::Raw(Cow::Borrowed(text)) => {
+                Some(text.as_ptr().addr())
+            }
+            Self::List(items) => items.first()?.address(),
+            Self::Object(members) => members.first()?.1.address(),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) fn quote(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+/// The value of `json`, a valid JSON text, if it is a string.
+pub(crate) fn unquote(json: &str) -> Option<Cow<'_, str>> {
+    let inner = json.strip_prefix('"')?.strip_suffix('"')?;
+    if inner.contains('\\') {
+        serde_json::from_str::<String>(json).ok().map(Cow::Owned)
+    } else {
+        Some(Cow::Borrowed(inner))
+    }
+}
+
+/// `json`, a valid JSON text, without the white space between its tokens.
+pub(crate) fn compact(json: &str) -> String {
+    let (mut in_string, mut escaped) = (false, false);
+    let mut compact = json.to_owned();
+    compact.retain(|character| {
+        in_string ^= character == '"' && !escaped;
+        escaped = character == '\\' && !escaped;
+        in_string || !character.is_ascii_whitespace()
+    });
+    compact
+}
+
+#[derive(Clone, Copy)]
+struct Tree {
+    levels_left: usize,
+}
+
+impl Tree {
+    fn deeper<E: de::Error>(self) -> Result<Self, E> {
+        match self.levels_left.checked_sub(1) {
+            Some(levels_left) => Ok(Self { levels_left }),
+            None => Err(E::custom(format_args!("types nest more than {MAX_NESTING} deep"))),
+        }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Tree {
+    type Value = Json<'de>;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, json: D) -> Result<Json<'de>, D::Error> {
+        json.deserialize_any(self)
+    }
+}
+
+macro_rules! visit_as_raw {
+    ($($method:ident($type:ty)),*) => {$(
+        fn $method<E>(self, value: $type) -> Result<Json<'de>, E> {
+            Ok(Json::Raw(serde_json::Value::from(value).to_string().into()))
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for Tree {
+    type Value = Json<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("JSON")
+    }
+
+    visit_as_raw!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64));
+
+    fn visit_unit<E>(self) -> Result<Json<'de>, E> {
+        Ok(Json::Raw("null".into()))
+    }
+
+    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Json<'de>, E> {
+        Ok(Json::Text(text.into()))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Json<'de>, E> {
+        Ok(Json::Text(text.to_owned().into()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Json<'de>, A::Error> {
+        let deeper = self.deeper()?;
+        let mut items = Vec::new();
+        while let Some(item) = list.next_element_seed(deeper)? {
+            items.push(item);
+        }
+        Ok(Json::List(items))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Json<'de>, A::Error> {
+        let deeper = self.deeper()?;
+        let mut members = Vec::new();
+        while let Some(Json::Text(key)) = object.next_key_seed(deeper)? {
+            let value = match &*key {
+                "type" | "items" | "values" | "fields" => object.next_value_seed(deeper)?,
+                _ => Json::Raw(object.next_value::<&RawValue>()?.get().into()),
+            };
+            members.push((key, value));
+        }
+        Ok(Json::Object(members))
+    }
+}

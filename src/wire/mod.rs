@@ -1,0 +1,18 @@
+//! Varints, strings and blocks on bytes. Knows no schema, and is the only home of `unsafe`.
+
+#![allow(unsafe_code)]
+
+mod cast;
+mod cursor;
+mod input;
+mod output;
+mod text;
+mod type_map;
+mod varint;
+
+pub(crate) use cast::{Lifeless, cast_from, cast_ref};
+pub(crate) use cursor::Cursor;
+pub(crate) use input::Input;
+pub(crate) use output::Output;
+pub(crate) use text::utf8;
+pub(crate) use type_map::TypeMap;
