@@ -1,0 +1,74 @@
+//! What can be told of a type from how it is spelled.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::{GenericArgument, Ident, PathArguments, Type};
+
+/// The last name in the path of `ty`, and its type arguments. References are looked through.
+pub fn outline(ty: &Type) -> Option<(String, Vec<&Type>)> {
+    match ty {
+        Type::Reference(reference) => outline(&reference.elem),
+        Type::Group(group) => outline(&group.elem),
+        Type::Paren(group) => outline(&group.elem),
+        Type::Slice(slice) => Some(("Vec".to_owned(), vec![&slice.elem])),
+        Type::Path(path) if path.qself.is_none() => {
+            let last = path.path.segments.last()?;
+            let arguments = match &last.arguments {
+                PathArguments::AngleBracketed(list) => list.args.iter().collect(),
+                _ => Vec::new(),
+            };
+            let types = arguments.into_iter().filter_map(|argument| match argument {
+                GenericArgument::Type(ty) => Some(ty),
+                _ => None,
+            });
+            Some((last.ident.to_string(), types.collect()))
+        }
+        _ => None,
+    }
+}
+
+/// The `T` of `wrapper<T>`.
+pub fn inside<'a>(ty: &'a Type, wrapper: &str) -> Option<&'a Type> {
+    outline(ty).filter(|(name, _)| name == wrapper)?.1.first().copied()
+}
+
+pub fn is_named(ty: &Type, name: &str) -> bool {
+    outline(ty).is_some_and(|(own, _)| own == name)
+}
+
+pub fn mentions(ty: &Type, parameter: &Ident) -> bool {
+    fn search(tokens: TokenStream, parameter: &Ident) -> bool {
+        tokens.into_iter().any(|token| match token {
+            TokenTree::Ident(ident) => ident == *parameter,
+            TokenTree::Group(group) => search(group.stream(), parameter),
+            _ => false,
+        })
+    }
+    !is_named(ty, "PhantomData") && search(ty.to_token_stream(), parameter)
+}
+
+/// The types within `ty` of the form `T::Item`, and whether `T` also stands there by itself.
+pub fn projections<'a>(ty: &'a Type, parameter: &Ident, found: &mut Vec<&'a Type>) -> bool {
+    match ty {
+        _ if !mentions(ty, parameter) => false,
+        Type::Path(path)
+            if path.qself.is_some()
+                || (path.path.segments.len() > 1 && path.path.segments[0].ident == *parameter) =>
+        {
+            found.push(ty);
+            false
+        }
+        _ => match outline(ty) {
+            Some((_, arguments)) if !arguments.is_empty() => arguments
+                .into_iter()
+                .fold(false, |bare, argument| projections(argument, parameter, found) | bare),
+            _ => true,
+        },
+    }
+}
+
+/// Avro's rule for a name, as Java has it.
+pub fn is_avro_name(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_alphabetic() || first == '_')
+        && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+}

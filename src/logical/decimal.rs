@@ -1,0 +1,245 @@
+//! Decimal numbers, between their Avro encodings and text. Nothing here ever rounds.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display};
+
+use num_bigint::{BigInt, Sign};
+
+use super::Extent;
+use crate::error::{Error, Result, error};
+use crate::schema::LogicalType;
+use crate::wire::{Cursor, Output};
+
+/// Converting a number takes time quadratic in its digits, so longer ones are only passed on raw.
+const MAX_DIGITS: u32 = 10_000;
+const MAX_BYTES: usize = 4_153;
+
+/// The number `unscaled` × 10<sup>−`scale`</sup>.
+#[derive(Clone, Debug)]
+pub(crate) struct Decimal {
+    unscaled: Unscaled,
+    scale: i32,
+}
+
+#[derive(Clone, Debug)]
+enum Unscaled {
+    Small(i128),
+    /// Only for what does not fit `Small`.
+    Big(BigInt),
+}
+
+impl From<BigInt> for Unscaled {
+    fn from(big: BigInt) -> Self {
+        i128::try_from(&big).map_or(Self::Big(big), Self::Small)
+    }
+}
+
+impl Decimal {
+    #[inline]
+    pub(crate) fn new(unscaled: i128, scale: i32) -> Self {
+        Self { unscaled: Unscaled::Small(unscaled), scale }
+    }
+
+    pub(crate) fn from_big(unscaled: BigInt, scale: i32) -> Self {
+        Self { unscaled: unscaled.into(), scale }
+    }
+
+    pub(crate) fn scale(&self) -> i32 {
+        self.scale
+    }
+
+    pub(crate) fn small(&self) -> Option<i128> {
+        match self.unscaled {
+            Unscaled::Small(small) => Some(small),
+            Unscaled::Big(_) => None,
+        }
+    }
+
+    pub(crate) fn big(&self) -> Cow<'_, BigInt> {
+        match &self.unscaled {
+            Unscaled::Small(small) => Cow::Owned((*small).into()),
+            Unscaled::Big(big) => Cow::Borrowed(big),
+        }
+    }
+
+    /// From the content of a `decimal` or a `big-decimal`. No bytes are zero.
+    #[inline]
+    pub(crate) fn decode(content: &[u8], logical: LogicalType) -> Result<Self> {
+        let (mut digits, scale) = match logical {
+            LogicalType::Decimal { scale, .. } => (content, scale as i32),
+            _ => split_big_decimal(content)?,
+        };
+        let fill = digits.first().map_or(0, |&first| (first as i8) >> 7);
+        while let [first, second, ..] = *digits
+            && digits.len() > 16
+            && (first as i8, (second as i8) >> 7) == (fill, fill)
+        {
+            digits = &digits[1..];
+        }
+        match digits.len() {
+            ..=16 => {
+                let append = |number: i128, &byte| number << 8 | i128::from(byte);
+                Ok(Self::new(digits.iter().fold(fill.into(), append), scale))
+            }
+            17..=MAX_BYTES => Ok(Self::from_big(BigInt::from_signed_bytes_be(digits), scale)),
+            _ => Err(too_long()),
+        }
+    }
+
+    /// Appends the content of a `decimal` or a `big-decimal`, with no outer length.
+    pub(crate) fn encode(
+        self,
+        logical: LogicalType,
+        extent: Extent,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let fitted = self.fit(logical)?;
+        let (small, big);
+        let digits = match &fitted.unscaled {
+            Unscaled::Small(number) => {
+                small = number.to_be_bytes();
+                &small[((number ^ (number >> 127)).leading_zeros() as usize - 1) / 8..]
+            }
+            Unscaled::Big(number) => {
+                big = number.to_signed_bytes_be();
+                &big[..]
+            }
+        };
+        if logical == LogicalType::BigDecimal {
+            out.put_bytes(digits);
+            out.put_long(fitted.scale.into());
+            return Ok(());
+        }
+        // A valid annotation's precision always fits its size.
+        if let Extent::Fixed(size) = extent {
+            let fill = ((digits[0] as i8) >> 7) as u8;
+            out.extend(std::iter::repeat_n(fill, size.saturating_sub(digits.len())));
+        }
+        out.extend_from_slice(digits);
+        Ok(())
+    }
+
+    /// At the scale of `logical`, and within its precision.
+    pub(crate) fn fit(self, logical: LogicalType) -> Result<Self> {
+        let LogicalType::Decimal { precision, scale } = logical else { return Ok(self) };
+        let fitted = self.rescale(scale as i32)?;
+        let digits = match &fitted.unscaled {
+            Unscaled::Small(small) => {
+                small.unsigned_abs().checked_ilog10().map_or(0, |log| log + 1)
+            }
+            Unscaled::Big(big) => big.magnitude().to_string().len() as u32,
+        };
+        if digits > precision {
+            return Err(error!(InvalidValue, "{fitted:.60} has too many digits for {logical}"));
+        }
+        Ok(fitted)
+    }
+
+    #[inline]
+    pub(crate) fn rescale(self, scale: i32) -> Result<Self> {
+        if scale == self.scale { Ok(self) } else { self.shift_to(scale) }
+    }
+
+    fn shift_to(self, scale: i32) -> Result<Self> {
+        let places = scale.abs_diff(self.scale);
+        if self.small() == Some(0) {
+            return Ok(Self::new(0, scale));
+        }
+        if scale > self.scale
+            && let Some(small) =
+                self.small().and_then(|n| n.checked_mul(10i128.checked_pow(places)?))
+        {
+            return Ok(Self::new(small, scale));
+        }
+        if places > MAX_DIGITS {
+            return Err(too_long());
+        }
+        let (big, power) = (self.big(), BigInt::from(10).pow(places));
+        if scale > self.scale {
+            Ok(Self::from_big(&*big * power, scale))
+        } else if (&*big % &power).sign() == Sign::NoSign {
+            Ok(Self::from_big(&*big / power, scale))
+        } else {
+            Err(error!(InvalidValue, "{self:.60} cannot be given {scale} places without rounding"))
+        }
+    }
+
+    /// Within 96 bits and 28 places, dropping only trailing zeros.
+    #[inline]
+    pub(crate) fn fit_96_bits(self) -> Result<(i128, u32)> {
+        let fits = |number: &Self| number.small().filter(|small| small.unsigned_abs() >> 96 == 0);
+        if let (Some(small), scale @ 0..=28) = (fits(&self), self.scale) {
+            return Ok((small, scale as u32));
+        }
+        let mut scales = (0..=self.scale.clamp(0, 28)).rev();
+        let fitted = scales
+            .find_map(|scale| Some((fits(&self.clone().rescale(scale).ok()?)?, scale as u32)));
+        fitted.ok_or_else(|| error!(InvalidValue, "{self:.60} does not fit 96 bits and 28 places"))
+    }
+
+    /// From text such as `-12.50` or `1e-7`.
+    pub(crate) fn parse(text: &str) -> Result<Self> {
+        let invalid = || error!(InvalidValue, "{text:.60?} is not a decimal number");
+        let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+        let unsigned = mantissa.strip_prefix(['-', '+']).unwrap_or(mantissa);
+        let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
+        let digits = || whole.bytes().chain(fraction.bytes()).map(|digit| digit.wrapping_sub(b'0'));
+        let count = whole.len() + fraction.len();
+        if count == 0 || digits().any(|digit| digit > 9) {
+            return Err(invalid());
+        }
+        if count > MAX_DIGITS as usize {
+            return Err(too_long());
+        }
+        let exponent: i32 = exponent.parse().map_err(|_| invalid())?;
+        let scale = (fraction.len() as i32).checked_sub(exponent).ok_or_else(invalid)?;
+        let negative = mantissa.starts_with('-');
+        if count <= 38 {
+            let small = digits().fold(0, |number, digit| number * 10 + i128::from(digit));
+            return Ok(Self::new(if negative { -small } else { small }, scale));
+        }
+        let sign = if negative { Sign::Minus } else { Sign::Plus };
+        let big = BigInt::from_radix_be(sign, &digits().collect::<Vec<_>>(), 10);
+        Ok(Self::from_big(big.ok_or_else(invalid)?, scale))
+    }
+
+    /// Exact text, with an exponent only where the scale is negative or huge.
+    pub(crate) fn to_text(&self) -> String {
+        const MAX_PLAIN_SCALE: i32 = 100;
+        let mut text = match &self.unscaled {
+            Unscaled::Small(small) => small.to_string(),
+            Unscaled::Big(big) => big.to_string(),
+        };
+        let sign = usize::from(text.starts_with('-'));
+        let digits = text.len() - sign;
+        match self.scale {
+            0 => {}
+            scale if scale > 0 && scale <= MAX_PLAIN_SCALE.max(digits as i32) => {
+                let scale = scale as usize;
+                text.insert_str(sign, &"0".repeat((scale + 1).saturating_sub(digits)));
+                text.insert(text.len() - scale, '.');
+            }
+            scale => text += &format!("e{}", -i64::from(scale)),
+        }
+        text
+    }
+}
+
+impl Display for Decimal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.to_text())
+    }
+}
+
+fn split_big_decimal(content: &[u8]) -> Result<(&[u8], i32)> {
+    let mut cursor = Cursor::new(content);
+    match (cursor.bytes(), cursor.int(), cursor.rest()) {
+        (Ok(digits), Ok(scale), []) => Ok((digits, scale)),
+        _ => Err(error!(InvalidData, "a big-decimal must hold exactly its digits and its scale")),
+    }
+}
+
+#[cold]
+fn too_long() -> Error {
+    error!(Limit, "a decimal of more than {MAX_DIGITS} digits can only be handled as raw bytes")
+}

@@ -1,0 +1,41 @@
+//! The values of logical types: converted exactly or refused, never reinterpreted.
+
+mod decimal;
+mod moment;
+pub(crate) mod uuid;
+
+pub(crate) use decimal::Decimal;
+pub(crate) use moment::{Moment, convert_ticks};
+
+use crate::error::Result;
+use crate::schema::{Type, TypeKind};
+use crate::wire::Cursor;
+
+/// How far a run of bytes reaches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Extent {
+    /// As far as its length says: `bytes` and `string`.
+    Prefixed,
+    Fixed(usize),
+}
+
+impl Extent {
+    pub(crate) fn of(ty: Type<'_>) -> Self {
+        match ty.kind() {
+            TypeKind::Fixed(size) => Self::Fixed(size),
+            _ => Self::Prefixed,
+        }
+    }
+
+    pub(crate) fn holds(self, content: &[u8]) -> bool {
+        self == Self::Prefixed || self == Self::Fixed(content.len())
+    }
+
+    #[inline]
+    pub(crate) fn read<'de>(self, cursor: &mut Cursor<'de>) -> Result<&'de [u8]> {
+        match self {
+            Self::Prefixed => cursor.bytes(),
+            Self::Fixed(size) => cursor.take(size),
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! Follows descriptions and lowers them to a graph.
+//!
+//! Records are built once for each Rust type. Every other node is new at each use, so attributes
+//! can change it freely.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+
+use super::definition::{Body, Definition, FieldType, Naming, TypeRef};
+use super::description::Draft;
+use super::{Description, checks};
+use crate::error::{Result, error};
+use crate::schema::model::{FieldNode, Graph, Kind, Named, Node, NodeId};
+use crate::schema::shape::{Shape, Style};
+use crate::schema::{LogicalType, MAX_NESTING, Schema, Type, TypeKind, name, parse};
+
+#[inline(never)]
+pub(super) fn build(root: TypeRef) -> Result<Schema> {
+    let mut builder = Builder::default();
+    let root = builder.lower(root).map_err(|error| error.beneath(root.label_if_named()))?;
+    builder.graft_all()?;
+    checks::check(&builder, root)?;
+    Schema::from_graph(builder.graph, root, false)
+}
+
+#[derive(Default)]
+pub(super) struct Builder {
+    pub(super) graph: Graph,
+    /// The record of a Rust type, or of one of its variants.
+    pub(super) records: HashMap<(TypeId, Option<usize>), NodeId>,
+    /// The Rust path behind each named node, to tell two types of one name apart.
+    pub(super) paths: HashMap<NodeId, &'static str>,
+    /// The types being lowered since the nearest record. Only a name can refer back to one.
+    pub(super) unnamed: Vec<TypeId>,
+    pub(super) depth: usize,
+    /// Nodes that serde buffers, which takes no 128-bit integers.
+    pub(super) buffered: Vec<NodeId>,
+    /// Schemas from text that wait for Rust shapes: the node, and the derived node that has them.
+    pub(super) grafts: Vec<(NodeId, NodeId)>,
+}
+
+impl Builder {
+    pub(super) fn ty(&self, id: NodeId) -> Type<'_> {
+        Type { graph: &self.graph, id }
+    }
+
+    pub(super) fn lower(&mut self, ty: TypeRef) -> Result<NodeId> {
+        let id = (ty.id)();
+        if let Some(&record) = self.records.get(&(id, None)) {
+            return Ok(record);
+        }
+        if self.unnamed.contains(&id) && id != TypeId::of::<TypeRef>() {
+            return Err(error!(
+                Schema,
+                "Avro can only recurse through a record: give a type in this cycle a named field"
+            ));
+        }
+        if self.depth > 2 * MAX_NESTING {
+            return Err(error!(Schema, "types nest more than {MAX_NESTING} deep"));
+        }
+        self.unnamed.push(id);
+        self.depth += 1;
+        let lowered = self.lower_description(id, (ty.describe)());
+        self.depth -= 1;
+        self.unnamed.pop();
+        lowered
+    }
+
+    fn lower_description(&mut self, id: TypeId, description: Description) -> Result<NodeId> {
+        match description.draft {
+            Draft::Leaf(node) => Ok(self.graph.add(*node)),
+            Draft::Same(inner) => self.lower(inner),
+            Draft::Optional(inner) => self.lower(inner).and_then(|inner| self.optional(inner)),
+            Draft::Array(items) => {
+                self.lower(items).map(|items| self.graph.add(Node::new(Kind::Array(items))))
+            }
+            Draft::Map(key, value) => self.map(key, value),
+            Draft::Record(name, style, fields) => self.standard_record(id, name, style, &fields),
+            Draft::Json(json) => self.parse(&json),
+            Draft::Derived(definition) => match definition.schema {
+                Some(json) => self.schema_first(id, definition, json),
+                None => self.derived(id, definition),
+            },
+        }
+    }
+
+    pub(super) fn derived(
+        &mut self,
+        id: TypeId,
+        definition: &'static Definition,
+    ) -> Result<NodeId> {
+        let named = named(definition.full_name(), &definition.naming);
+        match &definition.body {
+            Body::Transparent(inner) => {
+                self.newtype(definition, inner, definition.naming.is_stated)
+            }
+            Body::Struct(fields) if fields.style == Style::Newtype => {
+                self.newtype(definition, &fields.fields[0].ty, true)
+            }
+            Body::Struct(fields) => {
+                self.record((id, None), definition.path, named, &definition.naming, fields)
+            }
+            Body::Enum { tagging, is_union: false, variants } => {
+                Ok(self.symbols(definition, named, *tagging, variants))
+            }
+            Body::Enum { tagging, variants, .. } => self.union(id, definition, *tagging, variants),
+        }
+    }
+
+    /// A newtype is its inner type, but it gives a `fixed` its own name.
+    fn newtype(
+        &mut self,
+        definition: &'static Definition,
+        inner: &FieldType,
+        gives_name: bool,
+    ) -> Result<NodeId> {
+        let mut id = self.field_type(inner)?;
+        if gives_name && self.is_unnamed_fixed(id) {
+            self.graph.nodes[id].named =
+                Some(Box::new(named(definition.full_name(), &definition.naming)));
+            self.paths.insert(id, definition.path);
+        }
+        if !definition.naming.attributes.is_empty() {
+            id = self.with_attributes(id, definition.naming.attributes)?;
+        }
+        Ok(id)
+    }
+
+    /// The text's nodes join the graph. Their defaults are encoded when it is sealed.
+    pub(super) fn parse(&mut self, json: &str) -> Result<NodeId> {
+        let parse::Parsed { graph, roots } = parse::parse(&[json], false)?;
+        let offset = self.graph.nodes.len();
+        for mut node in graph.nodes {
+            node.for_each_child(|child| *child += offset);
+            self.graph.add(node);
+        }
+        Ok(roots[0] + offset)
+    }
+
+    fn optional(&mut self, inner: NodeId) -> Result<NodeId> {
+        let ty = self.ty(inner);
+        if ty.is_any() {
+            return Ok(inner);
+        }
+        if ty.alternatives().any(Type::is_null) {
+            return Err(error!(
+                Schema,
+                "an Option of a type that can be null has two nulls, and a union only one: wrap the inner type in a struct"
+            ));
+        }
+        let mut union = match ty.kind() {
+            TypeKind::Union => ty.node().clone(),
+            _ => Node::new(Kind::Union(vec![inner])),
+        };
+        let null = self.graph.add(Node::new(Kind::Null));
+        if let Kind::Union(branches) = &mut union.kind {
+            branches.insert(0, null);
+        }
+        if let Shape::Choice(choice) = &mut union.shape {
+            choice.variants.insert(0, None);
+            choice.other = choice.other.map(|other| other + 1);
+        }
+        let id = self.graph.add(union);
+        self.inherit_graft(inner, id);
+        Ok(id)
+    }
+
+    fn map(&mut self, key: TypeRef, value: TypeRef) -> Result<NodeId> {
+        let (key_id, value_id) = (self.lower(key)?, self.lower(value)?);
+        let node = &self.graph.nodes[key_id];
+        let has_text = match (&node.kind, &node.shape) {
+            (_, Shape::Calendar { form, .. }) => *form == crate::schema::shape::CalendarForm::Text,
+            (_, Shape::Decimal { .. } | Shape::Uuid) => true,
+            (_, Shape::Choice(choice))
+                if choice.tagging != crate::schema::shape::Tagging::External =>
+            {
+                false
+            }
+            (kind, _) => matches!(
+                kind,
+                Kind::String | Kind::Int | Kind::Long | Kind::Boolean | Kind::Enum { .. }
+            ),
+        };
+        let map =
+            self.graph.add(Node::new(Kind::Map(value_id)).with_shape(Shape::Map { key: key_id }));
+        if !has_text {
+            self.make_pairs(map, format!("Entry_{}_{}", key.label(), value.label()));
+        }
+        Ok(map)
+    }
+
+    /// Turns a Rust map into an array of keys and values, as Iceberg and Java's reflection do.
+    pub(super) fn make_pairs(&mut self, map: NodeId, name: String) {
+        let node = &self.graph.nodes[map];
+        let (&Kind::Map(value), &Shape::Map { key }) = (&node.kind, &node.shape) else { return };
+        let fields = vec![FieldNode::new("key", key), FieldNode::new("value", value)];
+        let pair = self.graph.add(Node::new(Kind::Record(fields)).with_name(Named::new(name)));
+        let node = &mut self.graph.nodes[map];
+        node.kind = Kind::Array(pair);
+        node.attributes.set("logicalType", "\"map\"");
+    }
+
+    pub(super) fn with_attributes(
+        &mut self,
+        id: NodeId,
+        attributes: super::definition::Attributes,
+    ) -> Result<NodeId> {
+        if matches!(self.ty(id).kind(), TypeKind::Record | TypeKind::Union) {
+            return Err(error!(
+                Schema,
+                "{} cannot take attributes here: a record has its own, and a union has none",
+                self.ty(id)
+            ));
+        }
+        let node = &mut self.graph.nodes[id];
+        attributes.iter().for_each(|(name, json)| node.attributes.set(name, json));
+        node.logical = LogicalType::stated_on(node);
+        Ok(id)
+    }
+}
+
+pub(super) fn named(full_name: String, naming: &Naming) -> Named {
+    let namespace = name::split(&full_name).0;
+    let aliases =
+        naming.aliases.iter().map(|alias| name::qualify(alias, namespace).into_owned()).collect();
+    Named { aliases, doc: naming.doc.map(str::to_owned), ..Named::new(full_name) }
+}
+
+impl TypeRef {
+    fn label_if_named(self) -> String {
+        match (self.describe)().draft {
+            Draft::Derived(_) => self.label(),
+            _ => String::new(),
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! The constant data that the derive generates. Not part of the public API.
+
+#![allow(missing_docs)]
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+use super::description::Draft;
+use super::{AvroSchema, Description};
+pub use crate::schema::shape::{Style, Tagging};
+
+/// Names with JSON values.
+pub type Attributes = &'static [(&'static str, &'static str)];
+
+/// A type, whose description is fetched only when needed, so that types can recurse.
+#[derive(Clone, Copy, Debug)]
+pub struct TypeRef {
+    pub(super) id: fn() -> TypeId,
+    pub(super) describe: fn() -> Description,
+}
+
+impl TypeRef {
+    pub const fn of<T: AvroSchema + ?Sized>() -> Self {
+        Self { id: typeid::of::<T>, describe: T::describe }
+    }
+
+    /// For a type that need not implement [`AvroSchema`], or is not described by its own impl.
+    pub const fn described_by(describe: fn() -> Description) -> Self {
+        Self { id: TypeId::of::<Self>, describe }
+    }
+}
+
+#[derive(Debug)]
+pub struct Naming {
+    /// The Avro name, which may hold a namespace.
+    pub name: &'static str,
+    pub is_stated: bool,
+    pub namespace: &'static str,
+    pub aliases: &'static [&'static str],
+    pub doc: Option<&'static str>,
+    pub attributes: Attributes,
+    /// The name that serde passes.
+    pub serde_name: &'static str,
+}
+
+#[derive(Debug)]
+pub struct Definition {
+    pub naming: Naming,
+    /// The Rust path, without generic arguments.
+    pub path: &'static str,
+    pub arguments: &'static [Argument],
+    /// The text of `#[avro(schema = ...)]`.
+    pub schema: Option<&'static str>,
+    pub body: Body,
+}
+
+#[derive(Debug)]
+pub enum Argument {
+    Type(TypeRef),
+    Constant(fn() -> String),
+}
+
+#[derive(Debug)]
+pub enum Body {
+    Struct(Fields),
+    /// `#[serde(transparent)]`, `from`, `try_from` and `into`.
+    Transparent(FieldType),
+    Enum {
+        tagging: Tagging,
+        is_union: bool,
+        variants: &'static [Variant],
+    },
+}
+
+#[derive(Debug)]
+pub struct Fields {
+    pub style: Style,
+    pub denies_unknown: bool,
+    pub fields: &'static [Field],
+}
+
+#[derive(Debug)]
+pub struct Variant {
+    pub naming: Naming,
+    /// The variant's names in serde's list.
+    pub listed: &'static [&'static str],
+    pub is_read: bool,
+    pub is_default: bool,
+    pub fields: Fields,
+}
+
+#[derive(Debug)]
+pub struct Field {
+    pub naming: Naming,
+    /// The field's names in serde's list.
+    pub listed: &'static [&'static str],
+    pub ty: FieldType,
+    pub default: Option<&'static str>,
+    pub serde_default: SerdeDefault,
+    pub order: &'static str,
+    pub role: Role,
+    pub omitted_when_empty: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SerdeDefault {
+    None,
+    /// `Default::default()` for the field's type.
+    Zero,
+    /// Anything else, which only serde can supply.
+    Computed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Plain,
+    WrittenOnly,
+    Flattened,
+    UnknownFields,
+}
+
+#[derive(Debug)]
+pub struct FieldType {
+    pub ty: TypeRef,
+    /// The text of `#[avro(schema = ...)]`.
+    pub schema: Option<&'static str>,
+    pub adjustments: &'static [Adjustment],
+}
+
+/// An attribute that changes a field's type, through `Option` and collections.
+#[derive(Debug)]
+pub enum Adjustment {
+    /// `serde_bytes`, or a borrowed `Cow<[u8]>`.
+    AsBytes,
+    /// A `with` adapter writes the raw number or bytes, or a decimal as text.
+    Adapted,
+    Fixed {
+        name: Option<&'static str>,
+        size: Option<usize>,
+    },
+    Logical(&'static str),
+    Decimal {
+        precision: u32,
+        scale: u32,
+    },
+    Attributes(Attributes),
+    NullAt(usize),
+    Union,
+}
+
+impl Definition {
+    pub fn describe(&'static self) -> Description {
+        Description::new(Draft::Derived(self))
+    }
+}
+
+/// With the two traits below, describes a type if it implements [`AvroSchema`]: method look-up
+/// tries the receiver before a reference to it.
+#[derive(Debug)]
+pub struct Maybe<T: ?Sized>(pub PhantomData<T>);
+
+pub trait Described {
+    fn description(&self) -> Description;
+}
+
+impl<T: AvroSchema + ?Sized> Described for Maybe<T> {
+    fn description(&self) -> Description {
+        Description::of::<T>()
+    }
+}
+
+pub trait Undescribed {
+    fn description(&self) -> Description {
+        Description::any()
+    }
+}
+
+impl<T: ?Sized> Undescribed for &Maybe<T> {}

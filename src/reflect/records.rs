@@ -1,0 +1,225 @@
+//! Lowers structs, and the variants that are records.
+
+use std::any::TypeId;
+use std::sync::Arc;
+
+use super::builder::Builder;
+use super::definition::{Adjustment, Body, Field, Fields, Naming, Role, SerdeDefault, TypeRef};
+use super::description::{Draft, record_name};
+use crate::error::{Result, error};
+use crate::schema::model::{FieldNode, Kind, Named, Node, NodeId};
+use crate::schema::shape::{FieldShape, Listing, RecordShape, Shape, Style};
+use crate::schema::{MAX_NESTING, SortOrder, Type};
+use crate::wire::Output;
+
+/// A record while its fields are gathered.
+pub(super) struct Gathering {
+    nodes: Vec<FieldNode>,
+    shape: RecordShape,
+}
+
+impl Gathering {
+    pub(super) fn new(style: Style) -> Self {
+        let shape = RecordShape {
+            style,
+            listing: None,
+            denies_unknown: false,
+            fields: Vec::new(),
+            keeper: None,
+            positions: 0,
+        };
+        Self { nodes: Vec::new(), shape }
+    }
+
+    fn next_position(&mut self) -> Option<usize> {
+        self.shape.positions += 1;
+        Some(self.shape.positions - 1)
+    }
+
+    /// Adds a field that has no attributes.
+    pub(super) fn push(&mut self, name: &'static str, node: NodeId) {
+        let position = self.next_position();
+        self.shape.fields.push(FieldShape { name: Some(name), position, ..FieldShape::default() });
+        self.nodes.push(FieldNode::new(name, node));
+    }
+}
+
+impl Builder {
+    /// Makes the record known before `gather` lowers its fields, which may refer back to it.
+    pub(super) fn define_record(
+        &mut self,
+        key: (TypeId, Option<usize>),
+        (path, named): (&'static str, Named),
+        gather: impl FnOnce(&mut Self) -> Result<Gathering>,
+    ) -> Result<NodeId> {
+        if let Some(&known) = self.records.get(&key).filter(|_| key.1.is_some()) {
+            return Ok(known);
+        }
+        let id = self.graph.add(Node::new(Kind::Record(Vec::new())).with_name(named));
+        // A schema from text has taken the key, if this record only lends it shapes.
+        self.records.entry(key).or_insert(id);
+        self.paths.insert(id, path);
+        let outer = std::mem::take(&mut self.unnamed);
+        let Gathering { nodes, shape } = gather(self)?;
+        self.unnamed = outer;
+        let node = &mut self.graph.nodes[id];
+        (node.kind, node.shape) = (Kind::Record(nodes), Shape::Record(Box::new(shape)));
+        Ok(id)
+    }
+
+    pub(super) fn standard_record(
+        &mut self,
+        id: TypeId,
+        name: &'static str,
+        style: Style,
+        fields: &[(&'static str, TypeRef)],
+    ) -> Result<NodeId> {
+        self.define_record(
+            (id, None),
+            (name, Named::new(record_name(name, style, fields))),
+            |builder| {
+                let mut record = Gathering::new(style);
+                for &(name, ty) in fields {
+                    record.push(name, builder.lower(ty).map_err(|error| error.in_field(name))?);
+                }
+                Ok(record)
+            },
+        )
+    }
+
+    pub(super) fn record(
+        &mut self,
+        key: (TypeId, Option<usize>),
+        path: &'static str,
+        named: Named,
+        naming: &Naming,
+        fields: &Fields,
+    ) -> Result<NodeId> {
+        let id = self.define_record(key, (path, named), |builder| {
+            let mut record = Gathering::new(fields.style);
+            record.shape.denies_unknown = fields.denies_unknown;
+            builder.gather(&mut record, fields, 0)?;
+            if fields.fields.iter().all(|field| field.role != Role::Flattened) {
+                let read = fields.fields.iter().filter(|field| field.role != Role::WrittenOnly);
+                let names = read.flat_map(|field| field.listed).copied().collect();
+                record.shape.listing =
+                    Some(Arc::new(Listing { type_name: naming.serde_name, names }));
+            }
+            Ok(record)
+        })?;
+        naming
+            .attributes
+            .iter()
+            .for_each(|(name, json)| self.graph.nodes[id].attributes.set(name, json));
+        Ok(id)
+    }
+
+    /// `flattened` counts the `flatten` attributes that lead here.
+    fn gather(&mut self, record: &mut Gathering, fields: &Fields, flattened: usize) -> Result<()> {
+        for field in fields.fields {
+            match field.role {
+                Role::Flattened => flattened_fields(field.ty.ty, flattened)
+                    .and_then(|inner| self.gather(record, inner, flattened + 1)),
+                Role::UnknownFields if record.shape.keeper.is_some() => {
+                    Err(error!(Schema, "only one field of a record can keep its unknown fields"))
+                }
+                Role::UnknownFields => {
+                    let (name, position) = (Some(field.naming.serde_name), record.next_position());
+                    record.shape.keeper =
+                        Some(FieldShape { name, position, ..FieldShape::default() });
+                    Ok(())
+                }
+                Role::Plain | Role::WrittenOnly => self.field(record, field, flattened > 0),
+            }
+            .map_err(|error| error.in_field(field.naming.name))?;
+        }
+        Ok(())
+    }
+
+    fn field(&mut self, record: &mut Gathering, field: &Field, is_buffered: bool) -> Result<()> {
+        let mut node = FieldNode::new(field.naming.name, self.field_type(&field.ty)?);
+        node.aliases = field.naming.aliases.iter().map(|&alias| alias.to_owned()).collect();
+        node.doc = field.naming.doc.map(str::to_owned);
+        node.order = SortOrder::from_name(field.order).unwrap_or_default();
+        field.naming.attributes.iter().for_each(|(name, json)| node.attributes.set(name, json));
+        self.set_default(&mut node, field);
+        self.buffered.extend(is_buffered.then_some(node.node));
+
+        let is_optional_value =
+            self.ty(node.node).is_any() && (field.ty.ty.describe)().zero == Some("null");
+        let shape = FieldShape {
+            name: Some(field.naming.serde_name),
+            position: if field.role == Role::WrittenOnly { None } else { record.next_position() },
+            has_serde_default: field.serde_default != SerdeDefault::None || is_optional_value,
+            omitted_when_empty: field.omitted_when_empty,
+        };
+        record.shape.fields.push(shape);
+        record.nodes.push(node);
+        Ok(())
+    }
+
+    fn set_default(&mut self, node: &mut FieldNode, field: &Field) {
+        let ty = self.ty(node.node);
+        let is_variant = |index| ty.node().shape.variant(index).is_some();
+        let null = ty.branches().position(Type::is_null).filter(|&index| !is_variant(index));
+        let adjustments = field.ty.adjustments;
+        let changes_zero = |adjustment: &Adjustment| {
+            matches!(
+                adjustment,
+                Adjustment::Adapted
+                    | Adjustment::Fixed { .. }
+                    | Adjustment::Logical(_)
+                    | Adjustment::Decimal { .. }
+            )
+        };
+        let zero = (field.ty.ty.describe)().zero.filter(|_| !ty.is_any());
+        let zero = zero.filter(|&zero| {
+            zero == "null" || (field.ty.schema.is_none() && !adjustments.iter().any(changes_zero))
+        });
+        let json = match (field.default, field.serde_default) {
+            (Some(json), _) => Some(json),
+            (None, SerdeDefault::Zero) => {
+                zero.filter(|&zero| zero != "null" || null.is_some() || ty.is_null())
+            }
+            (None, SerdeDefault::Computed) => None,
+            (None, SerdeDefault::None) => null.map(|_| "null"),
+        };
+        let places_null = field.ty.schema.is_some()
+            || adjustments.iter().any(|adjustment| matches!(adjustment, Adjustment::NullAt(_)));
+        // Before specification 1.12, a default had to be of a union's first branch.
+        let count = ty.branches().len();
+        match (json, null, count) {
+            (Some("null"), Some(null @ 1..), _) if field.default.is_none() => {
+                let start = self.graph.defaults.len();
+                self.graph.defaults.put_length(null);
+                node.default_bytes = Some(start..self.graph.defaults.len());
+                return;
+            }
+            (Some(json), Some(0), 2) if json != "null" && !places_null => {
+                self.move_null(node.node, 0, 1)
+            }
+            _ => {}
+        }
+        node.default_json = json.map(Into::into);
+    }
+}
+
+/// The fields that a `flatten` field of type `ty` brings.
+fn flattened_fields(mut ty: TypeRef, flattened: usize) -> Result<&'static Fields> {
+    for _ in flattened..MAX_NESTING {
+        ty = match (ty.describe)().draft {
+            Draft::Same(inner) => inner,
+            Draft::Derived(definition) => match &definition.body {
+                Body::Transparent(inner) => inner.ty,
+                Body::Struct(fields) if fields.style == Style::Newtype => fields.fields[0].ty.ty,
+                Body::Struct(fields) if fields.style != Style::Tuple => return Ok(fields),
+                _ => break,
+            },
+            _ => break,
+        };
+    }
+    Err(error!(
+        Schema,
+        "a record's fields are fixed, so only a struct can be flattened, and not an Option, a map or an enum: remove `flatten`"
+    ))
+}

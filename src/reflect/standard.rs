@@ -1,0 +1,115 @@
+//! [`AvroSchema`] for the standard library's types.
+
+use std::any::TypeId;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
+use std::num::{NonZero, Saturating, Wrapping};
+use std::{cell, net, path, rc, sync};
+
+use super::definition::TypeRef;
+use super::description::Draft;
+use super::{AvroSchema, Description};
+use crate::schema::model::Kind;
+use crate::schema::shape::{CalendarForm, DecimalForm, Shape, Style};
+use crate::schema::{LogicalType, TimeUnit};
+
+/// Each entry is the generics, the type, and its description.
+macro_rules! describe {
+    ($($([$($generics:tt)*])? for $($type:ty),+ => $description:expr;)*) => {$(
+        describe!(@each [$($($generics)*)?] $description; $($type),+);
+    )*};
+    (@each $generics:tt $description:expr; $($type:ty),+) => {$(
+        describe!(@one $generics $type, $description);
+    )+};
+    (@one [$($generics:tt)*] $type:ty, $description:expr) => {
+        impl<$($generics)*> AvroSchema for $type {
+            fn describe() -> Description {
+                $description
+            }
+        }
+    };
+}
+pub(super) use describe;
+
+fn plain(kind: Kind) -> Description {
+    Description::leaf(kind, Shape::Plain)
+}
+
+fn is<T: ?Sized, Known: ?Sized + 'static>() -> bool {
+    typeid::of::<T>() == TypeId::of::<Known>()
+}
+
+fn array<T: AvroSchema>() -> Description {
+    Description::new(Draft::Array(TypeRef::of::<T>()))
+}
+
+/// A pointer to a `T`, whose `Default` is that of `T`.
+fn pointer<T: AvroSchema + ?Sized>() -> Description {
+    Description { zero: T::describe().zero, ..Description::of::<T>() }
+}
+
+fn record(name: &'static str, style: Style, fields: &[(&'static str, TypeRef)]) -> Description {
+    Description::new(Draft::Record(name, style, fields.to_vec()))
+}
+
+describe! {
+    for () => plain(Kind::Null).with_zero("null");
+    [T: ?Sized] for std::marker::PhantomData<T> => <()>::describe();
+    for bool => plain(Kind::Boolean).with_zero("false");
+    for i8, i16, i32, u8, u16 => plain(Kind::Int).with_zero("0");
+    for i64, u32, u64, isize, usize => plain(Kind::Long).with_zero("0");
+    for i128, u128 => Description::decimal(LogicalType::Decimal { precision: 39, scale: 0 }, DecimalForm::Integer).with_zero(r#""\u0000""#);
+    for f32 => plain(Kind::Float).with_zero("0.0");
+    for f64 => plain(Kind::Double).with_zero("0.0");
+    for NonZero<i8>, NonZero<i16>, NonZero<i32>, NonZero<u8>, NonZero<u16> => Description::of::<i32>();
+    for NonZero<i64>, NonZero<u32>, NonZero<u64>, NonZero<isize>, NonZero<usize> => Description::of::<i64>();
+    for NonZero<i128>, NonZero<u128> => Description::of::<i128>();
+
+    for str, String, path::Path, path::PathBuf => plain(Kind::String).with_zero(r#""""#);
+    for char, net::IpAddr, net::Ipv4Addr, net::Ipv6Addr, net::SocketAddr, net::SocketAddrV4, net::SocketAddrV6 => plain(Kind::String);
+
+    for serde_bytes::Bytes, serde_bytes::ByteBuf => Description::leaf(Kind::Bytes, Shape::Bytes).with_zero(r#""""#);
+    [const N: usize] for serde_bytes::ByteArray<N> => Description::fixed(N, Shape::Bytes);
+    [T: AvroSchema] for [T], Vec<T> => match is::<T, u8>() {
+        true => Description::leaf(Kind::Bytes, Shape::ByteSequence).with_zero(r#""""#),
+        false => array::<T>().with_zero("[]"),
+    };
+    [T: AvroSchema, const N: usize] for [T; N] => match is::<T, u8>() {
+        true => Description::fixed(N, Shape::ByteSequence),
+        false => array::<T>(),
+    };
+    [T: AvroSchema] for VecDeque<T>, LinkedList<T>, BTreeSet<T>, BinaryHeap<T> => array::<T>().with_zero("[]");
+    [T: AvroSchema, S] for HashSet<T, S> => array::<T>().with_zero("[]");
+    [K: AvroSchema, V: AvroSchema] for BTreeMap<K, V> => {
+        Description::new(Draft::Map(TypeRef::of::<K>(), TypeRef::of::<V>())).with_zero("{}")
+    };
+    [K: AvroSchema, V: AvroSchema, S] for HashMap<K, V, S> => BTreeMap::<K, V>::describe();
+    [T: AvroSchema] for Option<T> => Description::new(Draft::Optional(TypeRef::of::<T>())).with_zero("null");
+
+    // A borrowed slice of bytes takes them whole, where a vector takes them one by one.
+    [T: AvroSchema + ?Sized] for &T, &mut T => if is::<T, [u8]>() { pointer::<serde_bytes::Bytes>() } else { pointer::<T>() };
+    [T: AvroSchema + ?Sized] for Box<T>, rc::Rc<T>, sync::Arc<T>, cell::Cell<T>, cell::RefCell<T>, sync::Mutex<T>, sync::RwLock<T> => pointer::<T>();
+    [T: AvroSchema + ToOwned + ?Sized] for Cow<'_, T> => pointer::<T>();
+    [T: AvroSchema] for Wrapping<T>, Saturating<T>, std::cmp::Reverse<T> => pointer::<T>();
+
+    for std::time::SystemTime => Description::calendar(LogicalType::Timestamp(TimeUnit::Micros), CalendarForm::SystemTime);
+    for std::time::Duration => record("Duration", Style::Struct, &[("secs", TypeRef::of::<u64>()), ("nanos", TypeRef::of::<u32>())]);
+    [T: AvroSchema] for std::ops::Range<T> => record("Range", Style::Struct, &[("start", TypeRef::of::<T>()), ("end", TypeRef::of::<T>())]);
+    [T: AvroSchema] for std::ops::RangeInclusive<T> => record("RangeInclusive", Style::Struct, &[("start", TypeRef::of::<T>()), ("end", TypeRef::of::<T>())]);
+}
+
+/// Each step moves one more element into the tuple.
+macro_rules! tuples {
+    ([$($done:ident $done_name:literal)*]) => {};
+    ([$($done:ident $done_name:literal)*] $next:ident $name:literal $($later:tt)*) => {
+        describe! {
+            [$($done: AvroSchema,)* $next: AvroSchema] for ($($done,)* $next,) => {
+                record("Tuple", Style::Tuple, &[$(($done_name, TypeRef::of::<$done>()),)* ($name, TypeRef::of::<$next>())])
+            };
+        }
+        tuples!([$($done $done_name)* $next $name] $($later)*);
+    };
+}
+
+tuples!([] A "field_0" B "field_1" C "field_2" D "field_3" E "field_4" F "field_5" G "field_6" H "field_7"
+    I "field_8" J "field_9" K "field_10" L "field_11" M "field_12" N "field_13" O "field_14" P "field_15");
