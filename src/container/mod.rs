@@ -1,0 +1,1 @@
+//! Object container files: the `.avro` format.

@@ -1,0 +1,168 @@
+//! Records read by position, with no names at all.
+
+use serde::de::{DeserializeSeed, Expected, SeqAccess, Visitor};
+
+use super::deserializer::Deserializer;
+use super::entries::{self, Entries};
+use super::state::{State, amend};
+use crate::error::{Error, Result, error};
+use crate::resolve::op::{Op, RecordOp, Step};
+use crate::wire::Cursor;
+
+/// Shows a struct its fields by position if that can be trusted, and otherwise by name.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn structure<'p, 'de, V: Visitor<'de>>(
+    state: &mut State<'p, 'de>,
+    op: &'p Op,
+    name: Option<&'static str>,
+    fields: &'static [&'static str],
+    visitor: V,
+) -> Result<V::Value> {
+    let op = if let Op::Record(_) = op { op } else { state.settle_content(op)? };
+    let entries = if let &Op::Record(index) = op {
+        let record = &state.program.records[index];
+        let trusted = record.trust.holds_for::<V>(name, fields);
+        if trusted && record.in_order {
+            return in_wire_order(state, record, visitor);
+        }
+        Entries::of_record(state, record, trusted)?
+    } else {
+        Entries::of_other(state, op, name, &visitor)?
+    };
+    entries::visit(entries, visitor)
+}
+
+/// Shows the steps of `record` as a sequence, as they come.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn in_wire_order<'p, 'de, V: Visitor<'de>>(
+    state: &mut State<'p, 'de>,
+    record: &'p RecordOp,
+    visitor: V,
+) -> Result<V::Value> {
+    state.budget.descend(record.depth)?;
+    let mut fields = Fields { state, unread: &record.steps };
+    let mut result = visitor.visit_seq(&mut fields);
+    let unread = fields.unread;
+    if result.is_err() || !unread.is_empty() || record.ending.is_some() {
+        amend(&mut result, |error| state.finish_record(error, record, unread));
+    }
+    state.budget.ascend(record.depth);
+    result
+}
+
+struct Fields<'a, 'p, 'de> {
+    state: &'a mut State<'p, 'de>,
+    /// A step stays here until it has been read, so that an error can name it.
+    unread: &'p [Step],
+}
+
+impl<'de> SeqAccess<'de> for &mut Fields<'_, '_, 'de> {
+    type Error = Error;
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+        let Some((step, later)) = self.unread.split_first() else { return Ok(None) };
+        let value = seed.deserialize(Deserializer { state: self.state, op: &step.op })?;
+        self.unread = later;
+        Ok(Some(value))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next_element<T: serde::Deserialize<'de>>(&mut self) -> Result<Option<T>> {
+        self.next_element_seed(std::marker::PhantomData)
+    }
+
+    #[inline]
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.unread.len())
+    }
+}
+
+/// Shows `record` as a sequence in the reader's order, which a tuple cannot do without.
+#[inline]
+pub(super) fn tuple<'p, 'de, V: Visitor<'de>>(
+    state: &mut State<'p, 'de>,
+    record: &'p RecordOp,
+    visitor: V,
+) -> Result<V::Value> {
+    if record.in_order {
+        in_wire_order(state, record, visitor)
+    } else {
+        reordered(state, record, visitor)
+    }
+}
+
+#[inline(never)]
+fn reordered<'p, 'de, V: Visitor<'de>>(
+    state: &mut State<'p, 'de>,
+    record: &'p RecordOp,
+    visitor: V,
+) -> Result<V::Value> {
+    state.budget.descend(record.depth)?;
+    let places = state.locate_fields(record)?;
+    let (end, suspended) = (state.cursor, state.suspended.take());
+    let value = visitor.visit_seq(Located { state, places })?;
+    (state.cursor, state.suspended) = (end, suspended);
+    state.budget.ascend(record.depth);
+    Ok(value)
+}
+
+/// A field, its op, and where its value starts.
+type Place<'p, 'de> = (&'p Step, &'p Op, Cursor<'de>);
+
+impl<'p, 'de> State<'p, 'de> {
+    /// Passes over a record, and returns its fields with the reader's last one first.
+    fn locate_fields(&mut self, record: &'p RecordOp) -> Result<Vec<Place<'p, 'de>>> {
+        let mut places = Vec::with_capacity(record.steps.len());
+        // The second pass is the one that is charged.
+        let budget = self.budget;
+        for step in &record.steps {
+            let located = self.settle(&step.op).and_then(|op| {
+                places.push((step, op, self.cursor));
+                self.ignore(op)
+            });
+            located.map_err(|error| self.blame(error, Some(step)))?;
+        }
+        self.budget = budget;
+        self.finish_record(None, record, &[])?;
+        places.sort_unstable_by_key(|(step, ..)| std::cmp::Reverse(step.id.position));
+        Ok(places)
+    }
+
+    /// A tuple that took only some of the values would lose the rest.
+    #[inline]
+    pub(super) fn check_length(
+        &mut self,
+        found: usize,
+        length: usize,
+        wanted: &dyn Expected,
+    ) -> Result<()> {
+        if found <= length {
+            return Ok(());
+        }
+        Err(self.lose(error!(
+            InvalidValue,
+            "the data has {found} values, the Rust type needs {wanted}"
+        )))
+    }
+}
+
+struct Located<'a, 'p, 'de> {
+    state: &'a mut State<'p, 'de>,
+    places: Vec<Place<'p, 'de>>,
+}
+
+impl<'de> SeqAccess<'de> for Located<'_, '_, 'de> {
+    type Error = Error;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+        let Some((step, op, cursor)) = self.places.pop() else { return Ok(None) };
+        self.state.cursor = cursor;
+        let value = seed.deserialize(Deserializer { state: self.state, op });
+        value.map(Some).map_err(|error| self.state.blame(error, Some(step)))
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.places.len())
+    }
+}

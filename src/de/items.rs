@@ -1,0 +1,296 @@
+//! Arrays, and the other things that serde is shown as a sequence.
+
+use serde::de::{DeserializeSeed, Expected, MapAccess, SeqAccess, Visitor};
+
+use super::deserializer::Deserializer;
+use super::scalar::temporal;
+use super::state::{State, amend};
+use crate::error::{Error, Result, error};
+use crate::logical::{Extent, Moment};
+use crate::resolve::op::{ArrayOp, Op, RecordOp, TemporalOp};
+use crate::schema::shape::CalendarForm;
+use crate::wire::Input;
+
+/// The place within the blocks of an array or a map.
+#[derive(Clone, Copy)]
+pub(super) struct Blocks {
+    pub(super) remaining: usize,
+    /// The items of this block and all before it.
+    total: usize,
+    /// Where this block must end, if it states its size.
+    end: Option<usize>,
+    is_last: bool,
+    items_are_empty: bool,
+}
+
+impl Blocks {
+    /// `count` items with no blocks around them.
+    #[inline]
+    fn exactly(count: usize) -> Self {
+        Self { remaining: count, total: count, end: None, is_last: true, items_are_empty: false }
+    }
+
+    /// Reads the first header, so that the visitor can be told how many items to expect.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn open(state: &mut State<'_, '_>, items_are_empty: bool) -> Result<Self> {
+        match state.cursor.small_count() {
+            Some(count) if !items_are_empty => {
+                state.cursor.skip_bytes(1)?;
+                Ok(Self { is_last: count == 0, ..Self::exactly(count) })
+            }
+            _ => Self { items_are_empty, ..Self::exactly(0) }.next_block(state),
+        }
+    }
+
+    /// Moves to the next item, and says whether there is one.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn advance(&mut self, state: &mut State<'_, '_>) -> Result<bool> {
+        let has_more = self.refill(state)?;
+        self.remaining -= usize::from(has_more);
+        Ok(has_more)
+    }
+
+    /// Says whether any items remain, after reading the next header if this block is done.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn refill(&mut self, state: &mut State<'_, '_>) -> Result<bool> {
+        if self.remaining == 0 {
+            if self.is_last || (self.end.is_none() && state.cursor.eat(0)) {
+                self.is_last = true;
+                return Ok(false);
+            }
+            *self = self.next_block(state)?;
+        }
+        Ok(self.remaining != 0)
+    }
+
+    #[inline(never)]
+    fn next_block(self, state: &mut State<'_, '_>) -> Result<Self> {
+        let cursor = &mut state.cursor;
+        if self.end.is_some_and(|end| end != cursor.position()) {
+            return Err(error!(InvalidData, "the block does not have the size that it states"));
+        }
+        let (count, size) = cursor.block()?;
+        if self.items_are_empty {
+            state.budget.charge_empty_values(count as u64)?;
+        } else {
+            cursor.expect(count)?;
+        }
+        let end = size.map(|size| cursor.position().saturating_add(size));
+        Ok(Self { remaining: count, total: self.total + count, end, is_last: count == 0, ..self })
+    }
+
+    /// Names the item that was last moved to.
+    #[cold]
+    pub(super) fn blame(self, error: Error) -> Error {
+        match (self.total - self.remaining).checked_sub(1) {
+            Some(index) if !self.is_last || self.remaining > 0 => error.in_item(index),
+            _ => error,
+        }
+    }
+}
+
+struct Items<'a, 'p, 'de> {
+    state: &'a mut State<'p, 'de>,
+    item: &'p Op,
+    blocks: Blocks,
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn sequence<'p, 'de, V: Visitor<'de>>(
+    state: &mut State<'p, 'de>,
+    op: &'p Op,
+    visitor: V,
+) -> Result<V::Value> {
+    visit(state, op, None, visitor)
+}
+
+#[inline]
+pub(super) fn tuple<'p, 'de, V: Visitor<'de>>(
+    state: &mut State<'p, 'de>,
+    op: &'p Op,
+    length: usize,
+    visitor: V,
+) -> Result<V::Value> {
+    visit(state, op, Some(length), visitor)
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn visit<'p, 'de, V: Visitor<'de>>(
+    state: &mut State<'p, 'de>,
+    op: &'p Op,
+    length: Option<usize>,
+    visitor: V,
+) -> Result<V::Value> {
+    let (item, blocks, depth) = match op {
+        Op::Array(array) => (&array.item, Blocks::open(state, array.items_are_empty)?, array.depth),
+        &Op::ByteSequence(Extent::Fixed(size)) => (&Op::Byte, Blocks::exactly(size), 0),
+        _ => {
+            let (item, count) = state.itemise(op, length, &visitor)?;
+            (item, Blocks::exactly(count), 0)
+        }
+    };
+    state.budget.descend(depth)?;
+    let mut items = Items { state, item, blocks };
+    let mut result = visitor.visit_seq(&mut items);
+    let blocks = items.blocks;
+    if result.is_err() || !blocks.is_last || blocks.remaining != 0 {
+        amend(&mut result, |error| state.finish_items(error, item, blocks, length));
+    }
+    state.budget.ascend(depth);
+    result
+}
+
+impl<'p> State<'p, '_> {
+    /// The op and the count of the items of something that is not an array.
+    #[inline(never)]
+    fn itemise(
+        &mut self,
+        op: &'p Op,
+        length: Option<usize>,
+        wanted: &dyn Expected,
+    ) -> Result<(&'p Op, usize)> {
+        match (op, temporal(op)) {
+            (&Op::Bytes(Extent::Fixed(size)), _) => {
+                self.cursor.expect(size).map(|()| (&Op::Byte, size))
+            }
+            (Op::Bytes(_) | Op::ByteSequence(_) | Op::String, _) => {
+                let size = self.cursor.length()?;
+                self.cursor.expect(size).map(|()| (&Op::Byte, size))
+            }
+            (Op::Annotated(annotated), _) => {
+                let content = self.content(annotated)?;
+                self.spare().parts = content.iter().rev().map(|&byte| byte.into()).collect();
+                Ok((&Op::Part, content.len()))
+            }
+            (_, Some(temporal)) if temporal.form.is_some() || length.is_some() => {
+                let form =
+                    temporal.form.unwrap_or(CalendarForm::Tuple { offset: length == Some(9) });
+                Ok((&Op::Part, self.take_apart(temporal, form)?))
+            }
+            _ => Err(self.unexpected(op, wanted)),
+        }
+    }
+
+    /// Reads a time into the numbers that [`Op::Part`] hands out, and says how many they are.
+    pub(super) fn take_apart(&mut self, op: TemporalOp, form: CalendarForm) -> Result<usize> {
+        let mut parts =
+            Moment::from_ticks(self.integer(op.wire)?, op.from).to_parts(form, op.to)?;
+        parts.reverse();
+        self.spare().parts = parts;
+        Ok(self.spare().parts.len())
+    }
+
+    /// Ends a sequence whose visitor failed or stopped early.
+    #[inline(never)]
+    fn finish_items(
+        &mut self,
+        error: Option<Error>,
+        item: &'p Op,
+        mut blocks: Blocks,
+        length: Option<usize>,
+    ) -> Result<()> {
+        let drain = || {
+            while blocks.advance(self)? {
+                self.ignore(item)?;
+            }
+            Ok(())
+        };
+        if let Err(error) = error.map_or_else(drain, Err) {
+            return Err(self.lose(blocks.blame(error)));
+        }
+        match length {
+            Some(length) => self.check_length(blocks.total, length, &format!("{length}").as_str()),
+            None => Ok(()),
+        }
+    }
+}
+
+impl<'de> SeqAccess<'de> for &mut Items<'_, '_, 'de> {
+    type Error = Error;
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+        if !self.blocks.advance(self.state)? {
+            return Ok(None);
+        }
+        seed.deserialize(Deserializer { state: self.state, op: self.item }).map(Some)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next_element<T: serde::Deserialize<'de>>(&mut self) -> Result<Option<T>> {
+        self.next_element_seed(std::marker::PhantomData)
+    }
+
+    #[inline]
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.blocks.remaining)
+    }
+}
+
+/// Shows an array of key-and-value records as a map.
+pub(super) fn pairs<'p, 'de, V: Visitor<'de>>(
+    state: &mut State<'p, 'de>,
+    array: &'p ArrayOp,
+    visitor: V,
+) -> Result<V::Value> {
+    let pair = match array.item {
+        Op::Record(index) => Some(&state.program.records[index]),
+        _ => None,
+    };
+    let Some(pair) = pair.filter(|pair| pair.in_order && pair.steps.len() == 2) else {
+        return Err(state.unexpected(&array.item, &"pairs of a key and then a value"));
+    };
+    let blocks = Blocks::open(state, array.items_are_empty)?;
+    state.budget.descend(1)?;
+    let mut pairs = Pairs { state, pair, blocks, awaits_value: false };
+    let mut result = visitor.visit_map(&mut pairs);
+    amend(&mut result, |error| {
+        let error = error.or_else(|| pairs.drop_unread_value().err());
+        pairs.state.finish_items(error, &array.item, pairs.blocks, None)
+    });
+    state.budget.ascend(1);
+    result
+}
+
+struct Pairs<'a, 'p, 'de> {
+    state: &'a mut State<'p, 'de>,
+    pair: &'p RecordOp,
+    blocks: Blocks,
+    awaits_value: bool,
+}
+
+impl Pairs<'_, '_, '_> {
+    fn drop_unread_value(&mut self) -> Result<()> {
+        match std::mem::take(&mut self.awaits_value) {
+            true => self.state.finish_record(None, self.pair, &self.pair.steps[1..]),
+            false => Ok(()),
+        }
+    }
+}
+
+impl<'de> MapAccess<'de> for &mut Pairs<'_, '_, 'de> {
+    type Error = Error;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+        self.drop_unread_value()?;
+        if !self.blocks.advance(self.state)? {
+            return Ok(None);
+        }
+        self.awaits_value = true;
+        let key = seed.deserialize(Deserializer { state: self.state, op: &self.pair.steps[0].op });
+        key.map(Some).map_err(|error| error.in_field("key"))
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
+        self.awaits_value = false;
+        let value =
+            seed.deserialize(Deserializer { state: self.state, op: &self.pair.steps[1].op });
+        let value = value.map_err(|error| error.in_field("value"))?;
+        self.state.finish_record(None, self.pair, &[])?;
+        Ok(value)
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.blocks.remaining)
+    }
+}

@@ -1,0 +1,106 @@
+//! The deserializer of field names, variant names and map keys.
+
+use serde::de::{self, Unexpected, Visitor};
+use serde::forward_to_deserialize_any;
+
+use super::choice::Symbol;
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy)]
+pub(super) enum Key<'p, 'de> {
+    /// A position, or a map key that is a number.
+    Unsigned(u64),
+    Signed(i64),
+    Boolean(bool),
+    Borrowed(&'de str),
+    Transient(&'p str),
+}
+
+impl<'de> Key<'_, 'de> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn visit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        match self {
+            Self::Unsigned(number) => visitor.visit_u64(number),
+            _ => self.visit_other(visitor),
+        }
+    }
+
+    #[inline(never)]
+    fn visit_other<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        match self {
+            Self::Unsigned(number) => visitor.visit_u64(number),
+            Self::Signed(number) => visitor.visit_i64(number),
+            Self::Boolean(flag) => visitor.visit_bool(flag),
+            Self::Borrowed(text) => visitor.visit_borrowed_str(text),
+            Self::Transient(text) => visitor.visit_str(text),
+        }
+    }
+
+    pub(super) fn text(&self) -> Option<&str> {
+        match self {
+            Self::Borrowed(text) => Some(text),
+            Self::Transient(text) => Some(text),
+            _ => None,
+        }
+    }
+}
+
+/// Keys of these types are stored as their text.
+macro_rules! parsed {
+    ($($($method:ident)+ => $visit:ident;)*) => {$($(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+            match self.text().map(|text| text.parse().map_err(|_| text)) {
+                Some(Ok(parsed)) => visitor.$visit(parsed),
+                Some(Err(text)) => Err(de::Error::invalid_value(Unexpected::Str(text), &visitor)),
+                None => self.visit(visitor),
+            }
+        }
+    )+)*};
+}
+
+impl<'de> de::Deserializer<'de> for Key<'_, 'de> {
+    type Error = Error;
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.visit(visitor)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.visit(visitor)
+    }
+
+    parsed! {
+        deserialize_bool => visit_bool;
+        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 => visit_i64;
+        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 => visit_u64;
+        deserialize_i128 => visit_i128;
+        deserialize_u128 => visit_u128;
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_some(self)
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value> {
+        visitor.visit_enum(Symbol(self))
+    }
+
+    forward_to_deserialize_any! {
+        f32 f64 char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map struct ignored_any
+    }
+}

@@ -1,0 +1,115 @@
+//! Shows our own types what serde's data model leaves out, through the [`sideband`].
+//!
+//! A value that is all in its note arrives as `visit_unit`. A record arrives as `visit_seq`, and a
+//! union's branch as `visit_newtype_struct`. Everything else arrives as usual, with no note.
+
+use serde::de::Visitor;
+
+use super::deserializer::Deserializer;
+use super::scalar::{Hint, temporal};
+use super::state::State;
+use super::{entries, fields, items};
+use crate::error::{Result, error};
+use crate::logical::{Extent, Moment, convert_ticks};
+use crate::resolve::op::{Name, Op};
+use crate::schema::LogicalType;
+use crate::sideband::{self, Note};
+use crate::wire::Input;
+
+#[inline(never)]
+pub(super) fn value<'p, 'de, V: Visitor<'de>>(
+    state: &mut State<'p, 'de>,
+    op: &'p Op,
+    visitor: V,
+) -> Result<V::Value> {
+    let op = match &state.program.plain_root {
+        Some(plain) if std::ptr::eq(op, &state.program.root) => plain,
+        _ => op,
+    };
+    match state.settle_inline(op)? {
+        &Op::Record(index) => {
+            let record = &state.program.records[index];
+            match record.whole.clone() {
+                Some((names, order)) => sideband::send(Note::Record(names, order), || {
+                    fields::in_wire_order(state, record, visitor)
+                }),
+                None => entries::record(state, record, false, visitor),
+            }
+        }
+        Op::Branch(branch) => {
+            let note = Note::Branch { label: branch.label.clone(), index: Some(branch.index) };
+            sideband::send(note, || {
+                visitor.visit_newtype_struct(Deserializer { state, op: &branch.content })
+            })
+        }
+        op @ Op::Array(_) => items::sequence(state, op, visitor),
+        op => leaf(state, op, visitor),
+    }
+}
+
+#[inline]
+fn leaf<'p, 'de, V: Visitor<'de>>(
+    state: &mut State<'p, 'de>,
+    op: &'p Op,
+    visitor: V,
+) -> Result<V::Value> {
+    match op {
+        Op::Map(_) | Op::Variant(_) => Deserializer { state, op }.any(visitor),
+        Op::Int(Some(_))
+        | Op::Long(Some(_))
+        | Op::Temporal(_)
+        | Op::Annotated(_)
+        | Op::Enum(_)
+        | Op::Bytes(Extent::Fixed(_))
+        | Op::ByteSequence(Extent::Fixed(_)) => {
+            sideband::send(state.note(op)?, || visitor.visit_unit())
+        }
+        _ => state.scalar(op, Hint::Any, visitor),
+    }
+}
+
+/// Shows a time or a decimal as a number and a UUID as bytes. Anything else is a plain newtype.
+#[inline]
+pub(super) fn direct<'p, 'de, V: Visitor<'de>>(
+    state: &mut State<'p, 'de>,
+    op: &'p Op,
+    visitor: V,
+) -> Result<V::Value> {
+    let op = match op {
+        Op::Temporal(_) | Op::Annotated(_) | Op::String => op,
+        op => state.settle_content(op)?,
+    };
+    let note = match (op, temporal(op)) {
+        (_, Some(op)) => Note::Moment(op.to, Moment::from_ticks(state.integer(op.wire)?, op.from)),
+        (Op::Annotated(op), _) if op.to.0.is_decimal() => Note::Decimal(state.decimal(op)?),
+        (Op::Annotated(op), _) if op.from == (LogicalType::Uuid, Extent::Fixed(16)) => {
+            return visitor.visit_bytes(state.cursor.take(16)?);
+        }
+        _ => return visitor.visit_newtype_struct(Deserializer { state, op }),
+    };
+    sideband::send(note, || visitor.visit_unit())
+}
+
+impl State<'_, '_> {
+    fn note(&mut self, op: &Op) -> Result<Note> {
+        let start = self.cursor.position();
+        let note = match (op, temporal(op)) {
+            (_, Some(op)) => convert_ticks(self.integer(op.wire)?, op.from, op.to)
+                .map(|ticks| Note::Ticks(op.to, ticks)),
+            (Op::Annotated(op), _) => {
+                self.content(op).map(|content| Note::Annotated(op.to.0, content.into()))
+            }
+            (Op::Enum(op), _) => {
+                Ok(Note::Symbol(match &self.program.names[self.symbol(op)?.name] {
+                    Name::Shared(symbol) => symbol.clone(),
+                    Name::Static(symbol) => (*symbol).into(),
+                }))
+            }
+            (Op::Bytes(extent) | Op::ByteSequence(extent), _) => {
+                Ok(Note::Fixed(extent.read(&mut self.cursor)?.into()))
+            }
+            _ => Err(error!(Mismatch, "this value needs no note")),
+        };
+        note.map_err(|error| error.at(start))
+    }
+}

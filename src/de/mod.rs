@@ -1,0 +1,110 @@
+//! serde's reading side: one `Deserializer` that walks a [`Program`] over a slice.
+
+mod bulk;
+mod choice;
+mod decoder;
+mod deserializer;
+mod entries;
+mod fields;
+mod items;
+mod key;
+mod lossless;
+mod scalar;
+mod state;
+
+use std::marker::PhantomData;
+
+use serde::Deserialize;
+use serde::de::DeserializeSeed;
+
+pub use decoder::Decoder;
+pub(crate) use state::State;
+
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::reflect::AvroSchema;
+use crate::resolve::Program;
+use crate::schema::Schema;
+
+/// Reads one datum, written with the schema `writer`, into a `T`.
+///
+/// The first call for a type resolves `writer` against the type's own schema. The program is kept
+/// inside `writer`, so keep that schema, or a clone, for later calls.
+///
+/// ```
+/// use avro_serde::{AvroSchema, Schema};
+/// use serde::Deserialize;
+///
+/// #[derive(AvroSchema, Deserialize, Debug, PartialEq)]
+/// struct Reading<'a> {
+///     station: &'a str,
+///     #[avro(default = "C")]
+///     unit: &'a str,
+/// }
+///
+/// let writer: Schema = r#"{"type": "record", "name": "Weather", "fields": [
+///     {"name": "time", "type": "long"}, {"name": "station", "type": "string"}
+/// ]}"#.parse()?;
+/// let reading = avro_serde::from_slice::<Reading>(b"\x02\x08Oslo", &writer)?;
+/// assert_eq!(reading, Reading { station: "Oslo", unit: "C" });
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// The schemas do not resolve, the bytes are not exactly one datum, a value does not fit its Rust
+/// type, or the default [`Limits`] are passed.
+#[inline]
+pub fn from_slice<'de, T>(bytes: &'de [u8], writer: &Schema) -> Result<T>
+where
+    T: AvroSchema + Deserialize<'de>,
+{
+    State::new(Program::cached::<T>(writer)?, None, bytes, &Limits::DEFAULT).whole(PhantomData)
+}
+
+/// As [`from_slice`], but returns the bytes after the datum.
+///
+/// ```
+/// let writer = r#""int""#.parse()?;
+/// assert_eq!(avro_serde::take_from_slice::<i64>(&[2, 4], &writer)?, (1, &[4][..]));
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+#[inline]
+pub fn take_from_slice<'de, T>(bytes: &'de [u8], writer: &Schema) -> Result<(T, &'de [u8])>
+where
+    T: AvroSchema + Deserialize<'de>,
+{
+    State::new(Program::cached::<T>(writer)?, None, bytes, &Limits::DEFAULT).first(PhantomData)
+}
+
+/// As [`from_slice`], but overwrites `place` and reuses its strings and vectors.
+///
+/// serde's derive reuses them only with this crate's `in_place` feature. After an error, `place`
+/// holds a mixture of the old and the new value.
+///
+/// ```
+/// let writer = r#""string""#.parse()?;
+/// let mut text = String::with_capacity(64);
+/// avro_serde::from_slice_in_place(b"\x04hi", &writer, &mut text)?;
+/// assert_eq!((text.as_str(), text.capacity()), ("hi", 64));
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+#[inline]
+pub fn from_slice_in_place<'de, T>(bytes: &'de [u8], writer: &Schema, place: &mut T) -> Result<()>
+where
+    T: AvroSchema + Deserialize<'de>,
+{
+    State::new(Program::cached::<T>(writer)?, None, bytes, &Limits::DEFAULT).whole(InPlace(place))
+}
+
+/// A seed that reads over an existing value.
+pub(crate) struct InPlace<'a, T>(pub(crate) &'a mut T);
+
+impl<'de, T: Deserialize<'de>> DeserializeSeed<'de> for InPlace<'_, T> {
+    type Value = ();
+
+    #[inline]
+    fn deserialize<D: serde::Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        T::deserialize_in_place(deserializer, self.0)
+    }
+}

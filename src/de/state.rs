@@ -1,0 +1,265 @@
+//! What one read has in hand, and the parts of the walk that need no visitor.
+
+use serde::de::{DeserializeSeed, Expected, IgnoredAny};
+
+use super::deserializer::Deserializer;
+use super::key::Key;
+use crate::error::{Error, Result, error};
+use crate::limits::{Budget, Limits};
+use crate::resolve::Program;
+use crate::resolve::op::{Gap, Name, Op, RecordOp, Step};
+use crate::wire::{Cursor, Input};
+
+/// Reads consecutive datums from one slice, under one budget.
+pub(crate) struct State<'p, 'de> {
+    pub(crate) cursor: Cursor<'de>,
+    pub(crate) budget: Budget,
+    pub(super) program: &'p Program,
+    /// The program again, if it outlives the input and so can lend its names and defaults.
+    lender: Option<&'de Program>,
+    /// The input, while the cursor is in a default. Defaults are whole, so they never nest.
+    pub(super) suspended: Option<Cursor<'de>>,
+    pub(super) spare: Option<Box<Spare<'de>>>,
+}
+
+/// What few reads need, out of the way of the others.
+#[derive(Default)]
+pub(super) struct Spare<'de> {
+    /// What [`Op::Part`] hands out, last first.
+    pub(super) parts: Vec<i64>,
+    /// Unknown fields that wait for their [`Op::Kept`].
+    pub(super) kept: Vec<&'de [u8]>,
+    /// An error left the cursor within a value, so nothing after it can be trusted.
+    is_lost: bool,
+}
+
+impl<'p, 'de> State<'p, 'de> {
+    #[inline]
+    pub(crate) fn new(
+        program: &'p Program,
+        lender: Option<&'de Program>,
+        bytes: &'de [u8],
+        limits: &Limits,
+    ) -> Self {
+        let (cursor, budget) = (Cursor::new(bytes), Budget::new(limits));
+        Self { cursor, budget, program, lender, suspended: None, spare: None }
+    }
+
+    /// Reads the next datum. After an error the position means nothing.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn next<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
+        self.datum(seed, false)
+    }
+
+    /// Reads a datum that must reach to the end of the input.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn whole<S: DeserializeSeed<'de>>(mut self, seed: S) -> Result<S::Value> {
+        self.datum(seed, true)
+    }
+
+    #[inline]
+    pub(crate) fn first<S: DeserializeSeed<'de>>(
+        mut self,
+        seed: S,
+    ) -> Result<(S::Value, &'de [u8])> {
+        let value = self.next(seed)?;
+        Ok((value, self.cursor.rest()))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn datum<S: DeserializeSeed<'de>>(&mut self, seed: S, is_last: bool) -> Result<S::Value> {
+        let op = &self.program.root;
+        let mut result = seed.deserialize(Deserializer { state: self, op });
+        if result.is_err() || self.spare.is_some() || (is_last && !self.cursor.rest().is_empty()) {
+            amend(&mut result, |error| self.conclude(error, is_last));
+        }
+        result
+    }
+
+    #[inline(never)]
+    fn conclude(&mut self, error: Option<Error>, is_last: bool) -> Result<()> {
+        let position = self.suspended.take().unwrap_or(self.cursor).position();
+        let error = match (error, self.cursor.rest().len()) {
+            (Some(error), _) => error.beneath(self.program.root_name()),
+            _ if self.spare.as_ref().is_some_and(|spare| spare.is_lost) => {
+                error!(Custom, "a `Deserialize` impl ignored an error in the middle of a value")
+            }
+            (None, left @ 1..) if is_last => {
+                error!(
+                    TrailingBytes,
+                    "the datum ends {left} bytes before the input does; is this the writer's schema?"
+                )
+            }
+            (None, _) => return Ok(()),
+        };
+        Err(error.at(position))
+    }
+
+    pub(super) fn spare(&mut self) -> &mut Spare<'de> {
+        self.spare.get_or_insert_default()
+    }
+
+    /// Notes that `error` has left the cursor within a value.
+    #[cold]
+    pub(super) fn lose(&mut self, error: Error) -> Error {
+        self.spare().is_lost = true;
+        error
+    }
+
+    /// The name at `index`, borrowed for as long as it can be.
+    pub(super) fn name(&self, index: usize) -> Key<'p, 'de> {
+        match (&self.program.names[index], self.lender) {
+            (Name::Static(name), _) => Key::Borrowed(name),
+            (_, Some(lender)) => Key::Borrowed(lender.name(index)),
+            (Name::Shared(name), None) => Key::Transient(name),
+        }
+    }
+
+    /// Follows gaps and the writer's unions down to the op of the value itself.
+    #[inline(never)]
+    pub(super) fn settle(&mut self, op: &'p Op) -> Result<&'p Op> {
+        self.settle_inline(op)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn settle_inline(&mut self, mut op: &'p Op) -> Result<&'p Op> {
+        if let Op::After(after) = op {
+            self.cross(&after.0)?;
+            op = &after.1;
+        }
+        if let Op::Optional(optional) = op {
+            op = match optional.some_byte {
+                0 => self.cursor.choose(&[&optional.some, &Op::Null], "union branch")?,
+                _ => self.cursor.choose(&[&Op::Null, &optional.some], "union branch")?,
+            };
+        } else if let Op::Union(branches) = op {
+            op = self.cursor.choose(branches, "union branch")?;
+        }
+        match op {
+            Op::Fail(fault) => Err(self.lose(fault.error())),
+            _ => Ok(op),
+        }
+    }
+
+    /// As `settle`, for a visitor that does not care which branch of the reader it is in.
+    #[inline(never)]
+    pub(super) fn settle_content(&mut self, op: &'p Op) -> Result<&'p Op> {
+        match self.settle_inline(op)? {
+            Op::Branch(branch) => self.settle(&branch.content),
+            op => Ok(op),
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn cross(&mut self, gap: &Gap) -> Result<()> {
+        if gap.resume {
+            self.cursor = self.suspended.take().unwrap_or(self.cursor);
+        }
+        self.program.skips.run(&gap.skip, &mut self.cursor, &mut self.budget)?;
+        if !gap.keep.is_empty() {
+            self.keep(gap)?;
+        }
+        if let Some(default) = &gap.inject {
+            let defaults = self.lender.map_or(self.program.static_defaults, Program::own_defaults);
+            self.suspended =
+                Some(std::mem::replace(&mut self.cursor, Cursor::new(&defaults[default.clone()])));
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn keep(&mut self, gap: &Gap) -> Result<()> {
+        for plan in &gap.keep {
+            let start = self.cursor.position();
+            self.program.skips.run(plan, &mut self.cursor, &mut self.budget)?;
+            let datum = self.cursor.since(start);
+            self.spare().kept.push(datum);
+        }
+        Ok(())
+    }
+
+    /// Passes over a value that the visitor does not want.
+    #[inline(never)]
+    pub(super) fn ignore(&mut self, op: &'p Op) -> Result<()> {
+        match self.settle_content(op)? {
+            Op::Null | Op::Constant(_) => Ok(()),
+            Op::Int(_) | Op::Long(_) | Op::Temporal(_) | Op::Enum(_) => self.cursor.skip_varints(1),
+            Op::String => self.cursor.bytes().map(drop),
+            Op::Bytes(extent) | Op::ByteSequence(extent) => extent.read(&mut self.cursor).map(drop),
+            Op::Annotated(op) => op.from.1.read(&mut self.cursor).map(drop),
+            &Op::Record(index) | &Op::Variant(index) => {
+                let record = &self.program.records[index];
+                self.budget.descend(record.depth)?;
+                self.finish_record(None, record, &record.steps)?;
+                self.budget.ascend(record.depth);
+                Ok(())
+            }
+            op => Deserializer { state: self, op }.any(IgnoredAny).map(drop),
+        }
+    }
+
+    /// Ends a record whose visitor failed or left `unread` steps, or that has more to pass over.
+    #[inline(never)]
+    pub(super) fn finish_record(
+        &mut self,
+        error: Option<Error>,
+        record: &'p RecordOp,
+        unread: &'p [Step],
+    ) -> Result<()> {
+        if let Some(error) = error {
+            return Err(self.blame(error, unread.first()));
+        }
+        for step in unread {
+            self.ignore(&step.op).map_err(|error| self.blame(error, Some(step)))?;
+        }
+        let Some(ending) = &record.ending else { return Ok(()) };
+        match (self.cross(&ending.gap), ending.refused.first()) {
+            (Err(error), _) => Err(self.lose(error)),
+            (_, Some((name, fault))) => Err(fault.error().in_field(name)),
+            (done, None) => done,
+        }
+    }
+
+    #[cold]
+    pub(super) fn blame(&mut self, error: Error, step: Option<&Step>) -> Error {
+        self.lose(match step {
+            Some(step) => error.in_field(self.program.name(step.id.name)),
+            None => error,
+        })
+    }
+
+    /// The error for a visitor that asks for something other than what `op` reads.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn unexpected(&mut self, op: &Op, wanted: &dyn Expected) -> Error {
+        let found = match op {
+            Op::Null => "null",
+            Op::Boolean => "a boolean",
+            Op::Int(_) | Op::Byte | Op::Part => "an int",
+            Op::Long(_) => "a long",
+            Op::Float => "a float",
+            Op::Double => "a double",
+            Op::Promote(..) => "a number",
+            Op::String | Op::Constant(_) => "a string",
+            Op::Bytes(_) | Op::ByteSequence(_) | Op::Kept(_) => "bytes",
+            Op::Temporal(op) => op.to.name(),
+            Op::Annotated(op) => op.to.0.name(),
+            Op::Enum(_) => "an enum",
+            Op::Array(_) => "an array",
+            Op::Map(_) => "a map",
+            Op::Record(_) => "a record",
+            _ => "a union",
+        };
+        self.lose(error!(Mismatch, "the data has {found}, the Rust type needs {wanted}"))
+    }
+}
+
+/// Lets `finish` see the error of `result`, if any, and replace `result` with an error of its own.
+/// It works in place, so that a large value is not copied.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn amend<T>(result: &mut Result<T>, finish: impl FnOnce(Option<Error>) -> Result<()>) {
+    let error = result.as_mut().err().map(Error::take);
+    if let Err(error) = finish(error) {
+        *result = Err(error);
+    }
+}

@@ -1,0 +1,171 @@
+//! One `#[serde(with)]` adapter that skips the text for times, decimals and UUIDs.
+//!
+//! Those types speak only text or tuples to serde. They work here with no attribute, but through
+//! this adapter they pass as numbers, which is several times faster. It also lets a `SystemTime` be
+//! before 1970. The schema is the same with it and without, and so is what other formats see.
+//!
+//! ```
+//! use std::time::{Duration, SystemTime};
+//! use avro_serde::{AvroSchema, Schema};
+//! use serde::{Deserialize, Serialize};
+//!
+//! #[derive(AvroSchema, Serialize, Deserialize)]
+//! struct Launch {
+//!     #[serde(with = "avro_serde::direct")]
+//!     at: SystemTime,
+//! }
+//!
+//! let launch = Launch { at: SystemTime::UNIX_EPOCH - Duration::from_micros(1) };
+//! assert_eq!(avro_serde::to_vec(&launch, Schema::of::<Launch>()?)?, [1]);
+//! # Ok::<(), avro_serde::Error>(())
+//! ```
+
+mod calendar;
+#[cfg(any(feature = "uuid", feature = "rust_decimal", feature = "bigdecimal"))]
+mod numbers;
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::{self, DeserializeOwned, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::error::{Error, error};
+use crate::sideband::{self, DIRECT, Note};
+
+/// A type that this adapter serves: `SystemTime`, the types of the `chrono`, `jiff`, `time`,
+/// `uuid`, `rust_decimal` and `bigdecimal` features, and an `Option` or `Vec` of any of them.
+pub trait Direct: Sized {
+    #[doc(hidden)]
+    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error>;
+    #[doc(hidden)]
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error>;
+}
+
+/// The serializing half of the adapter.
+#[inline]
+pub fn serialize<T: Direct, S: Serializer>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
+    value.write(serializer)
+}
+
+/// The deserializing half of the adapter.
+#[inline]
+pub fn deserialize<'de, T: Direct, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+    T::read(deserializer)
+}
+
+/// Applies the adapter to what a container holds.
+struct Through<T>(T);
+
+impl<T: Direct> Serialize for Through<&T> {
+    #[inline]
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.write(serializer)
+    }
+}
+
+impl<'de, T: Direct> Deserialize<'de> for Through<T> {
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        T::read(deserializer).map(Self)
+    }
+}
+
+impl<T: Direct> Direct for Option<T> {
+    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.as_ref().map(Through).serialize(serializer)
+    }
+
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Option::<Through<T>>::deserialize(deserializer)?.map(|value| value.0))
+    }
+}
+
+impl<T: Direct> Direct for Vec<T> {
+    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter().map(Through))
+    }
+
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Vec::<Through<T>>::deserialize(deserializer)?.into_iter().map(|value| value.0).collect())
+    }
+}
+
+/// A type that converts to and from a [`Note`].
+trait Noted: Serialize + DeserializeOwned {
+    fn to_note(&self) -> Option<Note>;
+
+    /// Nothing if the note is of another kind.
+    fn from_note(note: Note) -> Option<Result<Self, Error>>;
+
+    fn from_bytes(_: &[u8]) -> Option<Self> {
+        None
+    }
+}
+
+/// Implements [`Direct`] for a type that is [`Noted`].
+macro_rules! noted {
+    ($type:ty) => {
+        impl $crate::direct::Direct for $type {
+            #[inline]
+            fn write<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                $crate::direct::write_noted(self, serializer)
+            }
+
+            #[inline]
+            fn read<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                $crate::direct::read_noted(deserializer)
+            }
+        }
+    };
+}
+use noted;
+
+#[inline]
+fn write_noted<T: Noted, S: Serializer>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
+    match value.to_note() {
+        Some(note) => sideband::send(note, || serializer.serialize_newtype_struct(DIRECT, value)),
+        None => value.serialize(serializer),
+    }
+}
+
+#[inline]
+fn read_noted<'de, T: Noted, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+    deserializer.deserialize_newtype_struct(DIRECT, NoteVisitor(PhantomData))
+}
+
+struct NoteVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Noted> Visitor<'de> for NoteVisitor<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(std::any::type_name::<T>())
+    }
+
+    #[inline]
+    fn visit_unit<E: de::Error>(self) -> Result<T, E> {
+        match sideband::take().and_then(T::from_note) {
+            Some(Ok(value)) => Ok(value),
+            Some(Err(error)) => {
+                Err(E::invalid_value(de::Unexpected::Other(error.message()), &self))
+            }
+            None => Err(E::invalid_type(de::Unexpected::Other("another logical type"), &self)),
+        }
+    }
+
+    #[inline]
+    fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<T, E> {
+        T::from_bytes(bytes).ok_or_else(|| E::invalid_type(de::Unexpected::Bytes(bytes), &self))
+    }
+
+    #[inline]
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, deserializer: D) -> Result<T, D::Error> {
+        T::deserialize(deserializer)
+    }
+}
+
+#[cold]
+fn out_of_range(what: impl fmt::Display) -> Error {
+    error!(InvalidValue, "{what:.60}")
+}

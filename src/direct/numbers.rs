@@ -1,0 +1,61 @@
+//! Decimals and UUIDs without their text.
+
+use super::{Noted, noted};
+use crate::error::Error;
+use crate::sideband::Note;
+
+#[cfg(feature = "uuid")]
+noted!(uuid::Uuid);
+
+#[cfg(feature = "uuid")]
+impl Noted for uuid::Uuid {
+    #[inline]
+    fn to_note(&self) -> Option<Note> {
+        Some(Note::Uuid(self.into_bytes()))
+    }
+
+    fn from_note(_: Note) -> Option<Result<Self, Error>> {
+        None
+    }
+
+    #[inline]
+    fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        Self::from_slice(bytes).ok()
+    }
+}
+
+#[cfg(feature = "rust_decimal")]
+noted!(rust_decimal::Decimal);
+
+#[cfg(feature = "rust_decimal")]
+impl Noted for rust_decimal::Decimal {
+    #[inline]
+    fn to_note(&self) -> Option<Note> {
+        Some(Note::Decimal(crate::logical::Decimal::new(self.mantissa(), self.scale() as i32)))
+    }
+
+    #[inline]
+    fn from_note(note: Note) -> Option<Result<Self, Error>> {
+        let Note::Decimal(decimal) = note else { return None };
+        let fitted = decimal
+            .fit_96_bits()
+            .map_err(|_| super::out_of_range("a decimal beyond 96 bits or 28 places"));
+        Some(fitted.map(|(unscaled, scale)| Self::from_i128_with_scale(unscaled, scale)))
+    }
+}
+
+#[cfg(feature = "bigdecimal")]
+noted!(bigdecimal::BigDecimal);
+
+#[cfg(feature = "bigdecimal")]
+impl Noted for bigdecimal::BigDecimal {
+    fn to_note(&self) -> Option<Note> {
+        let (unscaled, scale) = self.as_bigint_and_exponent();
+        Some(Note::Decimal(crate::logical::Decimal::from_big(unscaled, scale.try_into().ok()?)))
+    }
+
+    fn from_note(note: Note) -> Option<Result<Self, Error>> {
+        let Note::Decimal(decimal) = note else { return None };
+        Some(Ok(Self::new(decimal.big().into_owned(), decimal.scale().into())))
+    }
+}

@@ -1,0 +1,1 @@
+//! Avro's JSON encoding, and plain JSON.

@@ -1,0 +1,1 @@
+//! The sort order of encoded data.

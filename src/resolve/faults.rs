@@ -1,0 +1,115 @@
+//! Walks the ops of a program with their paths, to find the faults in it.
+
+use super::Program;
+use super::op::{Fault, Op, RecordForm};
+use crate::error::Error;
+
+/// Something that a walk came upon.
+pub(super) enum Finding<'p> {
+    Op(&'p Op),
+    Fault(&'p Fault),
+}
+
+/// The way from the root to an op. Paths share their beginnings, and are spelled out on demand.
+pub(super) struct Path<'w, 'p> {
+    program: &'p Program,
+    steps: &'w [(usize, Segment<'p>)],
+    last: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Segment<'p> {
+    Root,
+    Field(&'p str),
+    Items,
+}
+
+impl Path<'_, '_> {
+    pub(super) fn text(&self) -> String {
+        let mut parts = Vec::new();
+        let mut at = self.last;
+        loop {
+            let (parent, segment) = self.steps[at];
+            match segment {
+                Segment::Root => break parts.push(self.program.root_name()),
+                Segment::Field(name) => parts.extend([name, "."]),
+                Segment::Items => parts.push("[]"),
+            }
+            at = parent;
+        }
+        parts.reverse();
+        parts.concat().trim_start_matches('.').to_owned()
+    }
+}
+
+/// The first fault that does not wait for data to take a union branch or an enum symbol.
+pub(super) fn first_certain(program: &Program) -> Option<Error> {
+    let mut first = None;
+    walk(program, false, |finding, path| {
+        if let (Finding::Fault(fault), None) = (finding, &first) {
+            first = Some(fault.error().beneath(path.text()));
+        }
+    });
+    first
+}
+
+/// Visits each op once, in the order of the fields. `every_choice` also takes the writer's union
+/// branches and enum symbols.
+pub(super) fn walk<'p>(
+    program: &'p Program,
+    every_choice: bool,
+    mut visit: impl FnMut(Finding<'p>, Path<'_, 'p>),
+) {
+    let mut steps = vec![(0, Segment::Root)];
+    let mut seen = vec![false; program.records.len()];
+    let mut seen_enums = std::collections::HashSet::new();
+    let mut pending = vec![(Finding::Op(&program.root), 0)];
+    while let Some((finding, at)) = pending.pop() {
+        let earlier = pending.len();
+        let mut beneath = |finding, segment: Option<Segment<'p>>| {
+            steps.extend(segment.map(|segment| (at, segment)));
+            pending.push((finding, segment.map_or(at, |_| steps.len() - 1)));
+        };
+        match finding {
+            Finding::Fault(fault) => {
+                fault.beneath.iter().for_each(|op| beneath(Finding::Op(op), None))
+            }
+            Finding::Op(Op::Fail(fault)) => beneath(Finding::Fault(fault), None),
+            Finding::Op(Op::Array(array)) => {
+                beneath(Finding::Op(&array.item), Some(Segment::Items))
+            }
+            Finding::Op(Op::Map(map)) => beneath(Finding::Op(&map.value), Some(Segment::Items)),
+            Finding::Op(Op::Branch(branch)) => beneath(Finding::Op(&branch.content), None),
+            Finding::Op(Op::After(after)) if after.0.inject.is_none() => {
+                beneath(Finding::Op(&after.1), None)
+            }
+            Finding::Op(&(Op::Record(index) | Op::Variant(index)))
+                if !std::mem::replace(&mut seen[index], true) =>
+            {
+                let record = &program.records[index];
+                for step in &record.steps {
+                    let name = Segment::Field(program.name(step.id.name));
+                    beneath(
+                        Finding::Op(&step.op),
+                        (record.form != RecordForm::Untagged).then_some(name),
+                    );
+                }
+                for (name, fault) in record.ending.iter().flat_map(|ending| &ending.refused) {
+                    beneath(Finding::Fault(fault), Some(Segment::Field(name)));
+                }
+            }
+            Finding::Op(_) if !every_choice => {}
+            Finding::Op(Op::Optional(optional)) => beneath(Finding::Op(&optional.some), None),
+            Finding::Op(Op::Union(branches)) => {
+                branches.iter().for_each(|op| beneath(Finding::Op(op), None))
+            }
+            Finding::Op(Op::Enum(op)) if seen_enums.insert(std::sync::Arc::as_ptr(op)) => {
+                let unknown = op.symbols.iter().filter_map(|symbol| symbol.as_ref().err());
+                unknown.for_each(|fault| beneath(Finding::Fault(fault), None));
+            }
+            Finding::Op(_) => {}
+        }
+        pending[earlier..].reverse();
+        visit(finding, Path { program, steps: &steps, last: at });
+    }
+}

@@ -1,0 +1,63 @@
+//! Two schemas in, a program out: for reading, for writing, or for skipping.
+
+mod compile;
+mod faults;
+mod listing;
+pub(crate) mod op;
+mod program;
+mod records;
+mod scalars;
+pub(crate) mod skip;
+mod trust;
+pub(crate) mod write;
+
+pub use program::Program;
+
+use crate::schema::shape::Shape;
+use crate::schema::{Type, TypeKind};
+
+/// A type on the Rust side of a program: the reader's when reading, the value's when writing.
+#[derive(Clone, Copy)]
+struct Side<'a> {
+    ty: Type<'a>,
+    /// Off where the Rust type is not the one that the schema was derived from.
+    shaped: bool,
+}
+
+impl<'a> Side<'a> {
+    fn shaped(ty: Type<'a>) -> Self {
+        Self { ty, shaped: true }
+    }
+
+    fn plain(ty: Type<'a>) -> Self {
+        Self { ty, shaped: false }
+    }
+
+    fn at(self, ty: Type<'a>) -> Self {
+        Self { ty, ..self }
+    }
+
+    fn shape(self) -> &'a Shape {
+        if self.shaped { &self.ty.node().shape } else { &Shape::Plain }
+    }
+
+    /// Identifies a pair of nodes, so that it is compiled once.
+    fn key(self, other: Type<'_>) -> (usize, usize, bool) {
+        (other.address(), self.ty.address(), self.shaped)
+    }
+}
+
+/// The levels of depth that an array or map of `items` uses. One inside a record is free, so that
+/// the limit counts records, but directly nested ones could otherwise overflow the stack.
+fn collection_depth(items: Type<'_>) -> usize {
+    items.alternatives().any(|item| item.items().is_some()).into()
+}
+
+/// What one value of `record` is charged for its fields that occupy no bytes. Each field that does
+/// occupy bytes pays for a few, so that real files with all-null columns stay below the limit.
+fn empty_value_charge(record: Type<'_>) -> u64 {
+    const FREE_FOR_EACH_FIELD: usize = 32;
+    debug_assert_eq!(record.kind(), TypeKind::Record);
+    let empty = record.fields().filter(|field| field.ty().node().is_empty).count();
+    empty.saturating_sub(FREE_FOR_EACH_FIELD * (record.fields().len() - empty)) as u64
+}

@@ -1,0 +1,255 @@
+//! The instructions of a resolution program. Each says what the writer put on the wire and what
+//! the reader is to be shown.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::skip::Plan;
+use super::trust::Trust;
+use crate::error::Error;
+use crate::logical::Extent;
+use crate::schema::LogicalType;
+use crate::schema::model::NodeId;
+use crate::schema::shape::{CalendarForm, DecimalForm, Style};
+use crate::sideband::RecordNames;
+
+/// The explicit tag keeps the test for one kind of op a single comparison.
+#[derive(Debug)]
+#[repr(u8)]
+pub(crate) enum Op {
+    Null,
+    Boolean,
+    /// Read as it is. The annotation only serves a visitor that asks for text.
+    Int(Option<LogicalType>),
+    Long(Option<LogicalType>),
+    Float,
+    Double,
+    String,
+    Bytes(Extent),
+    /// Bytes for a type that takes them as a sequence.
+    ByteSequence(Extent),
+    Promote(Number, Number),
+    Temporal(Box<TemporalOp>),
+    Annotated(Box<AnnotatedOp>),
+    Enum(Arc<EnumOp>),
+    Array(Box<ArrayOp>),
+    Map(Box<MapOp>),
+    /// By its index in the program's records.
+    Record(usize),
+    /// A variant of a derived enum: a record whose one step is its content.
+    Variant(usize),
+    /// A writer's union of null and one other branch.
+    Optional(Box<OptionalOp>),
+    /// Any other writer's union, with an op for each branch.
+    Union(Box<[Op]>),
+    /// A branch of a reader's union that has rivals and is not derived.
+    Branch(Box<BranchOp>),
+    /// Moves the cursor, and then reads.
+    After(Box<(Gap, Op)>),
+    /// A tag that serde expects and the data does not hold.
+    Constant(&'static str),
+    /// Hands over the unknown fields that the gaps of a record kept: their names and signatures.
+    Kept(Box<[(Arc<str>, u64)]>),
+    /// One raw byte of a byte sequence.
+    Byte,
+    /// The next number of a value that was taken apart for serde.
+    Part,
+    /// A mismatch, reported if data gets here.
+    Fail(Box<Fault>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Number {
+    Int,
+    Long,
+    Float,
+    Double,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TemporalOp {
+    pub(crate) wire: Number,
+    pub(crate) from: LogicalType,
+    pub(crate) to: LogicalType,
+    /// Absent for an integer.
+    pub(crate) form: Option<CalendarForm>,
+}
+
+/// A decimal, a UUID or a duration.
+#[derive(Debug)]
+pub(crate) struct AnnotatedOp {
+    pub(crate) from: (LogicalType, Extent),
+    pub(crate) to: (LogicalType, Extent),
+    pub(crate) form: AnnotatedForm,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum AnnotatedForm {
+    /// Text where the type has one, unless the visitor asks for something else.
+    Natural,
+    Bytes,
+    ByteSequence,
+    Decimal(DecimalForm),
+}
+
+/// A field, symbol or variant, as the visitor is to be told of it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Identifier {
+    pub(crate) position: usize,
+    /// By its index in the program's names.
+    pub(crate) name: usize,
+}
+
+#[derive(Debug)]
+pub(crate) enum Name {
+    Static(&'static str),
+    Shared(Arc<str>),
+}
+
+impl AsRef<str> for Name {
+    #[inline]
+    fn as_ref(&self) -> &str {
+        match self {
+            Self::Static(name) => name,
+            Self::Shared(name) => name,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct EnumOp {
+    /// One for each symbol of the writer.
+    pub(crate) symbols: Box<[Result<Identifier, Box<Fault>>]>,
+    pub(crate) trust: Trust,
+}
+
+#[derive(Debug)]
+pub(crate) struct ArrayOp {
+    pub(crate) item: Op,
+    pub(crate) items_are_empty: bool,
+    pub(crate) depth: usize,
+    pub(crate) as_map: AsMap,
+}
+
+/// Whether an array's items are records of a key and a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum AsMap {
+    Never,
+    OnRequest,
+    Always,
+}
+
+#[derive(Debug)]
+pub(crate) struct MapOp {
+    /// The tag of an internally tagged variant that holds this map.
+    pub(crate) tag: Option<Step>,
+    pub(crate) keys: KeyForm,
+    pub(crate) value: Op,
+    pub(crate) depth: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum KeyForm {
+    Text,
+    Integer,
+    Boolean,
+}
+
+#[derive(Debug)]
+pub(crate) struct OptionalOp {
+    /// The encoded index of the branch that is not null: 0 or 2.
+    pub(crate) some_byte: u8,
+    pub(crate) some: Op,
+}
+
+#[derive(Debug)]
+pub(crate) struct BranchOp {
+    pub(crate) index: usize,
+    pub(crate) label: Arc<str>,
+    pub(crate) content: Op,
+}
+
+/// What happens between two values that the reader wants, in this order.
+#[derive(Debug, Default)]
+pub(crate) struct Gap {
+    /// Returns from a default to the input.
+    pub(crate) resume: bool,
+    pub(crate) skip: Plan,
+    /// Unknown fields to pass over one by one, and keep.
+    pub(crate) keep: Box<[Plan]>,
+    /// Turns the cursor to these bytes of the reader's defaults.
+    pub(crate) inject: Option<Range<usize>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct RecordOp {
+    /// In the writer's order, with defaults between them.
+    pub(crate) steps: Box<[Step]>,
+    /// Whether the steps are all that the reader needs, in its order.
+    pub(crate) in_order: bool,
+    pub(crate) depth: usize,
+    pub(crate) ending: Option<Box<Ending>>,
+    pub(crate) trust: Trust,
+    pub(crate) form: RecordForm,
+    /// Present if the steps give a whole record of the reader's schema, with the index of the
+    /// field of each step unless they are in order.
+    pub(crate) whole: Option<Whole>,
+    pub(crate) origin: Option<Origin>,
+}
+
+pub(crate) type Whole = (Arc<RecordNames>, Option<Arc<[usize]>>);
+
+/// What is left to do after the last step of a record.
+#[derive(Debug)]
+pub(crate) struct Ending {
+    pub(crate) gap: Gap,
+    /// The writer's fields that the reader refuses.
+    pub(crate) refused: Vec<(Arc<str>, Fault)>,
+}
+
+/// How a visitor that takes anything is shown a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum RecordForm {
+    Fields(Style),
+    Variant(Style),
+    Untagged,
+}
+
+#[derive(Debug)]
+pub(crate) struct Step {
+    pub(crate) op: Op,
+    pub(crate) id: Identifier,
+    /// The writer's and the reader's field, for listings.
+    pub(crate) fields: (Option<usize>, Option<usize>),
+}
+
+/// The two types that a record was compiled from.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Origin {
+    pub(crate) writer: NodeRef,
+    pub(crate) reader: NodeRef,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct NodeRef {
+    pub(crate) in_writer: bool,
+    pub(crate) id: NodeId,
+}
+
+/// Why a part of the writer's schema cannot be read.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub(crate) message: String,
+    pub(crate) writer: String,
+    pub(crate) reader: String,
+    pub(crate) fix: String,
+    /// What lies beneath, where only a compatibility report objects.
+    pub(crate) beneath: Option<Op>,
+}
+
+impl Fault {
+    #[cold]
+    pub(crate) fn error(&self) -> Error {
+        Error::new(crate::ErrorKind::Mismatch, &self.message)
+    }
+}

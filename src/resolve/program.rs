@@ -1,0 +1,108 @@
+//! The compiled form of a pair of schemas.
+
+use std::sync::Arc;
+
+use super::compile::Compiler;
+use super::op::{Name, NodeRef, Op, RecordOp};
+use super::skip::SkipTable;
+use super::{Side, faults};
+use crate::error::Result;
+use crate::reflect::AvroSchema;
+use crate::schema::model::Graph;
+use crate::schema::shape::Shape;
+use crate::schema::{Schema, Type};
+
+/// What a [`Decoder`](crate::Decoder) does to read one schema as another.
+///
+/// `Display` lists what happens to each field.
+///
+/// ```
+/// use avro_serde::{Decoder, Schema};
+///
+/// let writer: Schema = r#"{"type": "record", "name": "Meter", "fields": [
+///     {"name": "ticks", "type": "int"}, {"name": "note", "type": "string"}
+/// ]}"#.parse()?;
+/// let reader: Schema = r#"{"type": "record", "name": "Meter", "fields": [
+///     {"name": "ticks", "type": "long"}, {"name": "unit", "type": "string", "default": "kWh"}
+/// ]}"#.parse()?;
+/// assert_eq!(Decoder::new(&writer, &reader)?.program().to_string(), "\
+/// record Meter
+///   read     ticks  int as long
+///   skip     note   string
+///   default  unit   \"kWh\"
+/// ");
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+pub struct Program {
+    pub(crate) root: Op,
+    /// The root without Rust shapes, for reading a derived schema into a `Value`.
+    pub(crate) plain_root: Option<Op>,
+    pub(crate) records: Vec<RecordOp>,
+    pub(crate) names: Vec<Name>,
+    pub(crate) skips: SkipTable,
+    /// The reader's encoded defaults, where they outlive any input.
+    pub(crate) static_defaults: &'static [u8],
+    /// Graphs and not schemas, since a program may live inside its writer's schema.
+    pub(super) writer: Arc<Graph>,
+    pub(super) reader: Arc<Graph>,
+    pub(super) roots: (NodeRef, NodeRef),
+}
+
+impl Program {
+    /// The program for any Rust type. It lends its own names and defaults to what it reads.
+    pub(crate) fn new(writer: &Schema, reader: &Schema) -> Result<Self> {
+        let mut compiler = Compiler::new(writer, reader);
+        let root = compiler.value(writer.root(), Side::shaped(reader.root()));
+        let is_derived =
+            reader.graph().nodes.iter().any(|node| !matches!(node.shape, Shape::Plain));
+        let plain_root =
+            is_derived.then(|| compiler.value(writer.root(), Side::plain(reader.root())));
+        Self { plain_root, ..compiler.finish(root) }.checked()
+    }
+
+    /// The program that reads `writer` into `T`, compiled on first use and kept in `writer`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn cached<T: AvroSchema + ?Sized>(writer: &Schema) -> Result<&Self> {
+        let compiled =
+            writer.memo().get_or_insert::<T, _>(|| Self::derived(writer, Schema::of::<T>()?));
+        compiled.as_ref().map_err(Clone::clone)
+    }
+
+    fn derived(writer: &Schema, reader: &'static Schema) -> Result<Self> {
+        let mut compiler = Compiler::new(writer, reader);
+        let root = compiler.value(writer.root(), Side::shaped(reader.root()));
+        Self { static_defaults: &reader.graph().defaults, ..compiler.finish(root) }.checked()
+    }
+
+    /// Refuses a program that no datum could get through.
+    pub(super) fn checked(self) -> Result<Self> {
+        match faults::first_certain(&self) {
+            Some(error) => Err(error),
+            None => Ok(self),
+        }
+    }
+
+    pub(crate) fn own_defaults(&self) -> &[u8] {
+        &self.reader.defaults
+    }
+
+    pub(crate) fn name(&self, index: usize) -> &str {
+        self.names[index].as_ref()
+    }
+
+    pub(super) fn ty(&self, node: NodeRef) -> Type<'_> {
+        Type { graph: if node.in_writer { &self.writer } else { &self.reader }, id: node.id }
+    }
+
+    /// What the paths in errors start with.
+    pub(crate) fn root_name(&self) -> &str {
+        let (writer, reader) = (self.ty(self.roots.0), self.ty(self.roots.1));
+        if reader.is_any() { writer.name() } else { reader.name() }.unwrap_or("")
+    }
+}
+
+impl std::fmt::Debug for Program {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
+}

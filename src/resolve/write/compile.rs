@@ -1,0 +1,156 @@
+//! Compiles a source type and a target type into an op for writing.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::op::{ArrayWrite, EnumWrite, LogicalWrite, MapWrite, RecordWrite, VariantName, WriteOp};
+use crate::error::error;
+use crate::logical::Extent;
+use crate::resolve::op::Name;
+use crate::resolve::{Side, collection_depth};
+use crate::schema::matching::match_symbols;
+use crate::schema::shape::{Shape, Tagging};
+use crate::schema::{LogicalType, Type, TypeKind};
+
+#[derive(Default)]
+pub(super) struct Compiler<'a> {
+    /// Records wait here, so that recursion and long chains of names cost no stack.
+    jobs: Vec<(Side<'a>, Type<'a>)>,
+    job_indexes: HashMap<(usize, usize, bool), usize>,
+    enums: HashMap<(usize, usize, bool), Arc<EnumWrite>>,
+}
+
+impl<'a> Compiler<'a> {
+    pub(super) fn finish(mut self) -> Vec<RecordWrite> {
+        let mut records = Vec::new();
+        while let Some(&(source, target)) = self.jobs.get(records.len()) {
+            records.push(self.record(source, target));
+        }
+        records
+    }
+
+    pub(super) fn queue(&mut self, source: Side<'a>, target: Type<'a>) -> usize {
+        *self.job_indexes.entry(source.key(target)).or_insert_with(|| {
+            self.jobs.push((source, target));
+            self.jobs.len() - 1
+        })
+    }
+
+    pub(super) fn value(&mut self, source: Side<'a>, target: Type<'a>) -> WriteOp {
+        if target.is_any() {
+            return WriteOp::Fail(error!(
+                Mismatch,
+                "a `Value` has no schema of its own: write it under a schema that states its type"
+            ));
+        }
+        let source = if source.ty.is_any() { Side::plain(target) } else { source };
+        if source.ty.kind() == TypeKind::Union || target.kind() == TypeKind::Union {
+            self.union(source, target)
+        } else {
+            self.single(source, target)
+        }
+    }
+
+    /// Neither type is a union. Where the source has nothing to say, the target stands in for it.
+    pub(super) fn single(&mut self, source: Side<'a>, target: Type<'a>) -> WriteOp {
+        let alike = if source.ty.kind() == target.kind() { source } else { Side::plain(target) };
+        match (target.kind(), target.items(), alike.ty.items()) {
+            (TypeKind::Record, ..) => WriteOp::Record(self.queue(alike, target)),
+            (TypeKind::Enum, ..) => WriteOp::Enum(self.enumeration(alike, target)),
+            (TypeKind::Map, Some(values), Some(given)) => {
+                let value = self.value(alike.at(given), values);
+                WriteOp::Map(Box::new(MapWrite { value, depth: collection_depth(values) }))
+            }
+            (_, Some(items), Some(given)) => {
+                let pair = target.pair().map(|(key, value)| {
+                    let (key, value) = (key.ty(), value.ty());
+                    let given = match (source.ty.pair(), source.shape(), source.ty.items()) {
+                        (Some((key, value)), ..) => (source.at(key.ty()), source.at(value.ty())),
+                        (_, &Shape::Map { key }, Some(values)) => {
+                            (source.at(source.ty.at(key)), source.at(values))
+                        }
+                        _ => (Side::plain(key), Side::plain(value)),
+                    };
+                    (self.value(given.0, key), self.value(given.1, value))
+                });
+                let item = self.value(alike.at(given), items);
+                WriteOp::Array(Box::new(ArrayWrite { item, depth: collection_depth(items), pair }))
+            }
+            _ => scalar(source, target),
+        }
+    }
+
+    fn enumeration(&mut self, source: Side<'a>, target: Type<'a>) -> Arc<EnumWrite> {
+        let compile = || {
+            let mut indexes = vec![None; source.ty.symbols().len()];
+            // Of several symbols that a variant reads, the one with its own name is written.
+            for (index, matched) in match_symbols(target, source.ty).into_iter().enumerate() {
+                let Some(matched) = matched else { continue };
+                if indexes[matched].is_none()
+                    || source.ty.shared_symbols()[matched] == target.shared_symbols()[index]
+                {
+                    indexes[matched] = Some(index);
+                }
+            }
+            let name = |variant: usize| match source.shape().variant(variant) {
+                Some(variant) => Name::Static(variant.name),
+                None => Name::Shared(source.ty.shared_symbols()[variant].clone()),
+            };
+            let matched = || {
+                indexes
+                    .iter()
+                    .enumerate()
+                    .filter_map(|(variant, index)| Some((name(variant), (*index)?)))
+            };
+            let own =
+                target.shared_symbols().iter().map(|symbol| Name::Shared(symbol.clone())).zip(0..);
+            Arc::new(EnumWrite {
+                expected: matched().map(|(name, index)| (VariantName::new(name), index)).collect(),
+                indexes: matched().chain(own).collect(),
+                tagging: source.shape().choice().map_or(Tagging::External, |shape| shape.tagging),
+                target: target.to_string(),
+            })
+        };
+        self.enums.entry(source.key(target)).or_insert_with(compile).clone()
+    }
+}
+
+pub(super) fn mismatch(source: Type<'_>, target: Type<'_>) -> WriteOp {
+    WriteOp::Fail(error!(Mismatch, "the value has {source}, the schema needs {target}"))
+}
+
+fn scalar(source: Side<'_>, target: Type<'_>) -> WriteOp {
+    let is_abstract =
+        matches!(source.shape(), Shape::Calendar { .. } | Shape::Decimal { .. } | Shape::Uuid);
+    let (from, to) = match (source.ty.logical_type(), target.logical_type()) {
+        (Some(from), Some(to)) if !from.is_related_to(to) => return mismatch(source.ty, target),
+        (from, Some(to)) => (from.unwrap_or(to), to),
+        // A type that has stated its unit or scale also writes it where the schema states none.
+        (Some(from), None) if is_abstract && target.kind() != TypeKind::String => {
+            if source.shape().needs_annotation() || !from.fits(&target.node().kind) {
+                return mismatch(source.ty, target);
+            }
+            (from, from)
+        }
+        (_, None) => return plain(target),
+    };
+    match target.kind() {
+        TypeKind::Int if from == to => WriteOp::Int(Some(to)),
+        TypeKind::Long if from == to => WriteOp::Long(Some(to)),
+        TypeKind::String => WriteOp::String { is_uuid: to == LogicalType::Uuid },
+        _ => WriteOp::Logical(Box::new(LogicalWrite { from, to, extent: Extent::of(target) })),
+    }
+}
+
+fn plain(target: Type<'_>) -> WriteOp {
+    match target.kind() {
+        TypeKind::Boolean => WriteOp::Boolean,
+        TypeKind::Int => WriteOp::Int(None),
+        TypeKind::Long => WriteOp::Long(None),
+        TypeKind::Float => WriteOp::Float,
+        TypeKind::Double => WriteOp::Double,
+        TypeKind::String => WriteOp::String { is_uuid: false },
+        TypeKind::Bytes | TypeKind::Fixed(_) => WriteOp::Bytes(Extent::of(target)),
+        _ => WriteOp::Null,
+    }
+}

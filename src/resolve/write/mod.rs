@@ -1,0 +1,61 @@
+//! Programs for writing: from the schema of a Rust type, or from none, to the schema on the wire.
+//!
+//! The value has the last word on what is written, so these ops describe the target, with whatever
+//! the source adds: its names for fields, its units, and its variants.
+
+mod compile;
+pub(crate) mod op;
+mod records;
+mod unions;
+
+use std::sync::Arc;
+
+use super::Side;
+use crate::error::Result;
+use crate::reflect::AvroSchema;
+use crate::schema::Schema;
+use crate::schema::model::{Graph, NodeId};
+use compile::Compiler;
+use op::{RecordWrite, WriteOp};
+
+pub(crate) struct WriteProgram {
+    pub(crate) root: WriteOp,
+    pub(crate) records: Vec<RecordWrite>,
+    /// The graph of the target, and not its schema, since this program may live inside that.
+    pub(crate) target: Arc<Graph>,
+    root_id: NodeId,
+}
+
+impl WriteProgram {
+    /// The program for any Rust type, kept in `target`. A derived target lends its Rust shapes.
+    pub(crate) fn untyped(target: &Schema) -> &Self {
+        target.memo().get_or_insert::<Self, _>(|| Self::compile(target, target))
+    }
+
+    /// The program that writes a `T` under `target`, compiled on first use and kept in `target`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn cached<T: AvroSchema + ?Sized>(target: &Schema) -> Result<&Self> {
+        let compile = || Schema::of::<T>().map(|source| Self::compile(source, target));
+        target.memo().get_or_insert::<T, _>(compile).as_ref().map_err(Clone::clone)
+    }
+
+    fn compile(source: &Schema, target: &Schema) -> Self {
+        let mut compiler = Compiler::default();
+        let root = compiler.value(Side::shaped(source.root()), target.root());
+        Self {
+            root,
+            records: compiler.finish(),
+            target: target.graph().clone(),
+            root_id: target.root().id,
+        }
+    }
+
+    pub(crate) fn ty(&self, id: NodeId) -> crate::schema::Type<'_> {
+        crate::schema::Type { graph: &self.target, id }
+    }
+
+    /// What the paths in errors start with.
+    pub(crate) fn root_name(&self) -> &str {
+        self.ty(self.root_id).name().unwrap_or("")
+    }
+}

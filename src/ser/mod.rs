@@ -1,0 +1,94 @@
+//! serde's writing side: one `Serializer` that walks a write program into a buffer.
+
+mod choose;
+mod encoder;
+mod fields;
+mod items;
+mod key;
+mod reorder;
+mod scalar;
+mod serializer;
+mod state;
+
+use std::io;
+
+use serde::Serialize;
+
+pub use encoder::Encoder;
+pub(crate) use state::{Options, encode};
+
+use crate::error::Result;
+use crate::reflect::AvroSchema;
+use crate::resolve::write::WriteProgram;
+use crate::schema::Schema;
+
+/// Writes `value` as one datum of `schema`, which need not be the type's own.
+///
+/// Fields are matched by name, and the type's aliases, units and scales are applied. A field that
+/// the value lacks takes its default. The program for a type is kept inside `schema`.
+///
+/// ```
+/// use avro_serde::{AvroSchema, Schema};
+/// use serde::Serialize;
+///
+/// #[derive(AvroSchema, Serialize)]
+/// struct Leg {
+///     to: String,
+///     km: Option<u32>,
+/// }
+///
+/// let leg = Leg { to: "Bern".into(), km: Some(3) };
+/// assert_eq!(avro_serde::to_vec(&leg, Schema::of::<Leg>()?)?, b"\x08Bern\x02\x06");
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// The value does not fit the schema: a number is out of range, a field has no place or no
+/// default, or no branch of a union takes it.
+#[inline]
+pub fn to_vec<T: AvroSchema + Serialize + ?Sized>(value: &T, schema: &Schema) -> Result<Vec<u8>> {
+    new_vec(|buffer| extend_vec(buffer, value, schema))
+}
+
+/// As [`to_vec`], but appends to `buffer`. On an error, `buffer` is as it was.
+///
+/// ```
+/// let (schema, mut buffer) = (r#""int""#.parse()?, vec![0xff]);
+/// avro_serde::extend_vec(&mut buffer, &1, &schema)?;
+/// assert!(avro_serde::extend_vec(&mut buffer, &i64::MAX, &schema).is_err());
+/// assert_eq!(buffer, [0xff, 2]);
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+#[inline]
+pub fn extend_vec<T: AvroSchema + Serialize + ?Sized>(
+    buffer: &mut Vec<u8>,
+    value: &T,
+    schema: &Schema,
+) -> Result<()> {
+    encode(buffer, value, WriteProgram::cached::<T>(schema)?, &Options::DEFAULT)
+}
+
+/// As [`to_vec`], but writes to `sink`, with one `write_all`. A value that does not fit writes nothing.
+///
+/// ```
+/// let mut sink = Vec::new();
+/// avro_serde::to_writer(&mut sink, "hi", &r#""string""#.parse()?)?;
+/// assert_eq!(sink, b"\x04hi");
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+pub fn to_writer<T: AvroSchema + Serialize + ?Sized>(
+    mut sink: impl io::Write,
+    value: &T,
+    schema: &Schema,
+) -> Result<()> {
+    Ok(sink.write_all(&to_vec(value, schema)?)?)
+}
+
+#[inline]
+fn new_vec(fill: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<Vec<u8>> {
+    /// Enough for most messages, which then take one allocation.
+    const FIRST_CAPACITY: usize = 256;
+    let mut buffer = Vec::with_capacity(FIRST_CAPACITY);
+    fill(&mut buffer).map(|()| buffer)
+}

@@ -1,0 +1,220 @@
+//! What one write has in hand, and the parts of the walk that every kind of value shares.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::serializer::Serializer;
+use crate::error::{Error, Result, error};
+use crate::limits::{Budget, Limits};
+use crate::resolve::write::WriteProgram;
+use crate::resolve::write::op::WriteOp;
+use crate::wire::Output;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Options {
+    pub(crate) limits: Limits,
+    pub(crate) drops_unknown_fields: bool,
+}
+
+impl Options {
+    pub(crate) const DEFAULT: Self = Self { limits: Limits::DEFAULT, drops_unknown_fields: false };
+}
+
+/// Appends one datum to `buffer`. After an error or a panic, `buffer` is as it was.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn encode<T: Serialize + ?Sized>(
+    buffer: &mut Vec<u8>,
+    value: &T,
+    program: &WriteProgram,
+    options: &Options,
+) -> Result<()> {
+    let mut state = State {
+        keep: buffer.len(),
+        out: std::mem::take(buffer),
+        home: buffer,
+        program,
+        budget: Budget::new(&options.limits),
+        drops_unknown_fields: options.drops_unknown_fields,
+        scratch: None,
+        undecided: None,
+    };
+    state.write(&program.root, value).map_err(|error| error.beneath(program.root_name()))?;
+    state.keep = usize::MAX;
+    Ok(())
+}
+
+pub(super) struct State<'p> {
+    /// The caller's buffer, held by value to save a pointer chase on each append.
+    pub(super) out: Vec<u8>,
+    home: &'p mut Vec<u8>,
+    /// How much of `out` goes back to the caller.
+    keep: usize,
+    pub(super) program: &'p WriteProgram,
+    pub(super) budget: Budget,
+    pub(super) drops_unknown_fields: bool,
+    scratch: Option<Box<Scratch>>,
+    undecided: Option<Box<Undecided<'p>>>,
+}
+
+/// Buffers that a thread reuses, so that even fields out of order allocate nothing.
+#[derive(Default)]
+pub(super) struct Scratch {
+    /// The fields of the records that are being reordered: an index, and where the value lies.
+    pub(super) spans: Vec<(usize, Range<usize>)>,
+    pub(super) bytes: Vec<u8>,
+    pub(super) text: String,
+    /// The keys of a struct that is surveyed to choose its branch.
+    pub(super) keys: Vec<String>,
+}
+
+thread_local! {
+    static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) };
+}
+
+/// The branches that a value might fit, when serde has not said which it is.
+struct Undecided<'p> {
+    candidates: Vec<&'p WriteOp>,
+    start: usize,
+    spans: usize,
+    budget: Budget,
+}
+
+impl Drop for State<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.out.truncate(self.keep);
+        std::mem::swap(self.home, &mut self.out);
+        if let Some(scratch) = self.scratch.take() {
+            put_back(scratch);
+        }
+    }
+}
+
+#[inline(never)]
+fn put_back(mut scratch: Box<Scratch>) {
+    const LARGEST_KEPT: usize = 1 << 20;
+    scratch.spans.clear();
+    if scratch.bytes.capacity().max(scratch.text.capacity()) <= LARGEST_KEPT {
+        _ = SCRATCH.try_with(|slot| slot.set(Some(scratch)));
+    }
+}
+
+impl<'p> State<'p> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn write<T: Serialize + ?Sized>(
+        &mut self,
+        op: &'p WriteOp,
+        value: &T,
+    ) -> Result<()> {
+        match value.serialize(Serializer { state: self, op }) {
+            Ok(()) => Ok(()),
+            Err(error) => self.retry(error, value),
+        }
+    }
+
+    /// Only here is the whole value at hand, so only here can it be tried on several branches.
+    #[cold]
+    #[inline(never)]
+    fn retry<T: Serialize + ?Sized>(&mut self, error: Error, value: &T) -> Result<()> {
+        self.try_candidates(error, &|serializer| value.serialize(serializer))
+    }
+
+    fn try_candidates(
+        &mut self,
+        error: Error,
+        write: &dyn Fn(Serializer<'_, 'p>) -> Result<()>,
+    ) -> Result<()> {
+        let Some(undecided) = self.undecided.take() else { return Err(error) };
+        let mut first_error = None;
+        for op in undecided.candidates {
+            self.out.truncate(undecided.start);
+            self.scratch().spans.truncate(undecided.spans);
+            self.budget = undecided.budget;
+            match write(Serializer { state: self, op }) {
+                Ok(()) => return Ok(()),
+                Err(error) => first_error.get_or_insert(error),
+            };
+        }
+        Err(first_error.unwrap_or(error))
+    }
+
+    /// Unwinds to [`Self::write`], which tries `candidates` in turn. Nothing may be written first.
+    pub(super) fn defer_to(&mut self, candidates: Vec<&'p WriteOp>, target: &str) -> Error {
+        let (start, spans) = (self.out.len(), self.scratch().spans.len());
+        self.undecided =
+            Some(Box::new(Undecided { candidates, start, spans, budget: self.budget }));
+        error!(Mismatch, "the value fits no branch of {target}")
+    }
+
+    pub(super) fn scratch(&mut self) -> &mut Scratch {
+        self.scratch_and_out().0
+    }
+
+    pub(super) fn scratch_and_out(&mut self) -> (&mut Scratch, &mut Vec<u8>) {
+        let reused = || SCRATCH.try_with(Cell::take).ok().flatten().unwrap_or_default();
+        (self.scratch.get_or_insert_with(reused), &mut self.out)
+    }
+
+    /// Writes the indexes of the branches that a value other than null is known to take.
+    #[inline(never)]
+    pub(super) fn settle(&mut self, mut op: &'p WriteOp) -> Result<&'p WriteOp> {
+        loop {
+            op = match op {
+                WriteOp::Optional(optional) => {
+                    self.out.push(optional.some_byte);
+                    &optional.some
+                }
+                WriteOp::Branch(index, content) => {
+                    self.out.put_length(*index);
+                    content
+                }
+                &WriteOp::Wrapped(index) => &self.program.records[index].fields[0].op,
+                WriteOp::Fail(error) => return Err(error.clone()),
+                _ => return Ok(op),
+            }
+        }
+    }
+
+    /// What [`Self::settle`] would give, with nothing written.
+    pub(super) fn peek(&self, op: &'p WriteOp) -> &'p WriteOp {
+        match op {
+            WriteOp::Optional(optional) => self.peek(&optional.some),
+            WriteOp::Branch(_, content) => self.peek(content),
+            &WriteOp::Wrapped(index) => self.peek(&self.program.records[index].fields[0].op),
+            _ => op,
+        }
+    }
+
+    /// The error for a value, described by `found`, that `op` does not take.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn misfit(&self, found: &dyn std::fmt::Display, op: &WriteOp) -> Error {
+        let wanted = match op {
+            WriteOp::Null => "null".into(),
+            WriteOp::Boolean => "boolean".into(),
+            WriteOp::Int(Some(logical)) | WriteOp::Long(Some(logical)) => logical.to_string(),
+            WriteOp::Int(None) => "int".into(),
+            WriteOp::Long(None) => "long".into(),
+            WriteOp::Float => "float".into(),
+            WriteOp::Double => "double".into(),
+            WriteOp::String { .. } => "string".into(),
+            WriteOp::Bytes(crate::logical::Extent::Prefixed) => "bytes".into(),
+            WriteOp::Bytes(crate::logical::Extent::Fixed(size)) => format!("fixed({size})"),
+            WriteOp::Byte => "a byte".into(),
+            WriteOp::Logical(logical) => logical.to.to_string(),
+            WriteOp::Enum(op) => op.target.clone(),
+            WriteOp::Array(_) => "an array".into(),
+            WriteOp::Map(_) => "a map".into(),
+            &WriteOp::Record(index) | &WriteOp::Wrapped(index) => {
+                self.program.ty(self.program.records[index].target).to_string()
+            }
+            WriteOp::Union(union) => union.target.clone(),
+            WriteOp::Optional(optional) => return self.misfit(found, &optional.some),
+            WriteOp::Branch(_, content) => return self.misfit(found, content),
+            WriteOp::Fail(error) => return error.clone(),
+        };
+        error!(Mismatch, "the value has {found}, the schema needs {wanted}")
+    }
+}

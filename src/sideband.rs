@@ -1,0 +1,71 @@
+//! Carries what serde's data model has no word for, between our own types and our own
+//! `Serializer` and `Deserializer`.
+//!
+//! One side leaves a [`Note`] in a thread-local slot and makes a single serde call, under a newtype
+//! name that no user writes. The other side takes the note first thing. Any other format sees a
+//! plain newtype and leaves the note alone.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use crate::logical::{Decimal, Moment};
+use crate::schema::LogicalType;
+
+/// The newtype name under which a value travels with all that Avro knows of it.
+pub(crate) const LOSSLESS: &str = "$avro_serde::Lossless";
+/// The newtype name under which a time or a decimal travels as a number.
+pub(crate) const DIRECT: &str = "$avro_serde::Direct";
+
+pub(crate) enum Note {
+    /// The sequence that follows is a record. If its values come in another order than its
+    /// fields, this has the index of each.
+    Record(Arc<RecordNames>, Option<Arc<[usize]>>),
+    /// The value that follows belongs to this branch of a union.
+    Branch {
+        label: Arc<str>,
+        index: Option<usize>,
+    },
+    Symbol(Arc<str>),
+    Fixed(Vec<u8>),
+    /// A date, time or timestamp, in the unit of its type.
+    Ticks(LogicalType, i64),
+    /// The content of a decimal, a UUID or a duration.
+    Annotated(LogicalType, Vec<u8>),
+    /// A date, time or timestamp at full precision. The unit of its type means nothing.
+    Moment(LogicalType, Moment),
+    Decimal(Decimal),
+    #[cfg_attr(not(feature = "uuid"), expect(dead_code))]
+    Uuid([u8; 16]),
+}
+
+/// The names of a record and its fields, shared by all of its values.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct RecordNames {
+    pub(crate) full_name: Arc<str>,
+    pub(crate) fields: Vec<Arc<str>>,
+}
+
+thread_local! {
+    static SLOT: Cell<Option<Note>> = const { Cell::new(None) };
+}
+
+/// Runs `call` with `note` in the slot.
+#[inline]
+pub(crate) fn send<T>(note: Note, call: impl FnOnce() -> T) -> T {
+    /// Clears a note that nobody took, also when `call` panics.
+    struct Clear;
+    impl Drop for Clear {
+        #[inline]
+        fn drop(&mut self) {
+            take();
+        }
+    }
+    SLOT.set(Some(note));
+    let _clear = Clear;
+    call()
+}
+
+#[inline]
+pub(crate) fn take() -> Option<Note> {
+    SLOT.take()
+}

@@ -1,0 +1,178 @@
+//! How a [`Value`] goes through serde: whole with our own formats, and as plain data with others.
+
+use std::fmt;
+
+use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::{Serialize, Serializer};
+
+use super::{Branch, Record, Value};
+use crate::sideband::{self, LOSSLESS, Note};
+
+impl Serialize for Value {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let note = match self {
+            Self::Enum(symbol) => Note::Symbol(symbol.clone()),
+            Self::Fixed(bytes) => Note::Fixed(bytes.clone()),
+            Self::Temporal(logical, ticks) => Note::Ticks(*logical, *ticks),
+            Self::Annotated(logical, bytes) => Note::Annotated(*logical, bytes.clone()),
+            Self::Record(record) => {
+                Note::Branch { label: record.names.full_name.clone(), index: None }
+            }
+            Self::Union(branch) => {
+                Note::Branch { label: branch.label.clone(), index: Some(branch.index) }
+            }
+            _ => return Plain(self).serialize(serializer),
+        };
+        sideband::send(note, || serializer.serialize_newtype_struct(LOSSLESS, &Plain(self)))
+    }
+}
+
+/// A value without its note.
+struct Plain<'a>(&'a Value);
+
+impl Serialize for Plain<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Array(items) => serializer.collect_seq(items),
+            Value::Map(entries) => {
+                serializer.collect_map(entries.iter().map(|(key, value)| (key, value)))
+            }
+            Value::Record(record) => serializer.collect_map(record.iter()),
+            Value::Union(branch) => branch.value.serialize(serializer),
+            scalar => serialize_scalar(scalar, serializer),
+        }
+    }
+}
+
+/// Apart from the rest, to keep the recursive frames small.
+fn serialize_scalar<S: Serializer>(value: &Value, serializer: S) -> Result<S::Ok, S::Error> {
+    match *value {
+        Value::Boolean(flag) => serializer.serialize_bool(flag),
+        Value::Int(number) => serializer.serialize_i32(number),
+        Value::Long(number) => serializer.serialize_i64(number),
+        Value::Float(number) => serializer.serialize_f32(number),
+        Value::Double(number) => serializer.serialize_f64(number),
+        Value::String(ref text) => serializer.serialize_str(text),
+        Value::Enum(ref symbol) => serializer.serialize_str(symbol),
+        _ => match (value.logical_text(), value.as_i64(), value.as_bytes()) {
+            (Some(text), ..) => serializer.serialize_str(&text),
+            (_, Some(ticks), _) => serializer.serialize_i64(ticks),
+            (_, _, Some(bytes)) => serializer.serialize_bytes(bytes),
+            _ => serializer.serialize_unit(),
+        },
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let json = if f.alternate() {
+            serde_json::to_string_pretty(self)
+        } else {
+            serde_json::to_string(self)
+        };
+        f.write_str(&json.map_err(|_| fmt::Error)?)
+    }
+}
+
+impl<'de> Deserialize<'de> for Value {
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_newtype_struct(LOSSLESS, ValueVisitor)
+    }
+}
+
+struct ValueVisitor;
+
+/// Size hints come from the input, so they reserve only so much.
+const MOST_RESERVED: usize = 4096;
+
+macro_rules! visit_into {
+    ($($method:ident($type:ty)),*) => {$(
+        #[inline]
+        fn $method<E>(self, value: $type) -> Result<Value, E> {
+            Ok(value.into())
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for ValueVisitor {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an Avro value")
+    }
+
+    visit_into! {
+        visit_bool(bool), visit_i32(i32), visit_i64(i64), visit_f32(f32), visit_f64(f64),
+        visit_str(&str), visit_string(String), visit_bytes(&[u8]), visit_byte_buf(Vec<u8>)
+    }
+
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Value, E> {
+        let long = i64::try_from(number)
+            .map_err(|_| E::invalid_value(de::Unexpected::Unsigned(number), &"a long"));
+        long.map(Value::Long)
+    }
+
+    fn visit_none<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        Value::deserialize(deserializer)
+    }
+
+    #[inline]
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(match sideband::take() {
+            Some(Note::Symbol(symbol)) => Value::Enum(symbol),
+            Some(Note::Fixed(bytes)) => Value::Fixed(bytes),
+            Some(Note::Ticks(logical, ticks)) => Value::Temporal(logical, ticks),
+            Some(Note::Annotated(logical, bytes)) => Value::Annotated(logical, bytes),
+            _ => Value::Null,
+        })
+    }
+
+    fn visit_newtype_struct<D: Deserializer<'de>>(
+        self,
+        deserializer: D,
+    ) -> Result<Value, D::Error> {
+        let Some(Note::Branch { label, index: Some(index) }) = sideband::take() else {
+            return deserializer.deserialize_any(self);
+        };
+        Ok(Value::Union(Box::new(Branch {
+            label,
+            index,
+            value: Value::deserialize(deserializer)?,
+        })))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
+        let note = sideband::take();
+        let mut values = Vec::with_capacity(items.size_hint().unwrap_or(0).min(MOST_RESERVED));
+        while let Some(value) = items.next_element()? {
+            values.push(value);
+        }
+        Ok(match note {
+            Some(Note::Record(names, None)) => Value::Record(Record { names, values }),
+            Some(Note::Record(names, Some(order))) => {
+                Value::Record(Record { names, values: arranged(values, &order) })
+            }
+            _ => Value::Array(values),
+        })
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+        let mut entries = Vec::with_capacity(map.size_hint().unwrap_or(0).min(MOST_RESERVED));
+        while let Some(entry) = map.next_entry()? {
+            entries.push(entry);
+        }
+        Ok(Value::Map(entries))
+    }
+}
+
+/// `values`, each moved to its index in `order`.
+fn arranged(values: Vec<Value>, order: &[usize]) -> Vec<Value> {
+    let mut arranged = vec![Value::Null; order.len()];
+    values.into_iter().zip(order).for_each(|(value, &index)| arranged[index] = value);
+    arranged
+}
