@@ -1,5 +1,6 @@
 //! serde's reading side: one `Deserializer` that walks a [`Program`] over a slice.
 
+mod accessor;
 mod bulk;
 mod choice;
 mod decoder;
@@ -17,6 +18,7 @@ use std::marker::PhantomData;
 use serde::Deserialize;
 use serde::de::DeserializeSeed;
 
+pub use accessor::Accessor;
 pub use decoder::Decoder;
 pub(crate) use state::State;
 

@@ -80,7 +80,7 @@ impl<'p, 'de> State<'p, 'de> {
     fn conclude(&mut self, error: Option<Error>, is_last: bool) -> Result<()> {
         let position = self.suspended.take().unwrap_or(self.cursor).position();
         let error = match (error, self.cursor.rest().len()) {
-            (Some(error), _) => error.beneath(self.program.root_name()),
+            (Some(error), _) => error.beneath(&self.program.root_name),
             _ if self.spare.as_ref().is_some_and(|spare| spare.is_lost) => {
                 error!(Custom, "a `Deserialize` impl ignored an error in the middle of a value")
             }
@@ -123,21 +123,17 @@ impl<'p, 'de> State<'p, 'de> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn settle_inline(&mut self, mut op: &'p Op) -> Result<&'p Op> {
-        if let Op::After(after) = op {
-            self.cross(&after.0)?;
-            op = &after.1;
-        }
-        if let Op::Optional(optional) = op {
-            op = match optional.some_byte {
-                0 => self.cursor.choose(&[&optional.some, &Op::Null], "union branch")?,
-                _ => self.cursor.choose(&[&Op::Null, &optional.some], "union branch")?,
-            };
-        } else if let Op::Union(branches) = op {
-            op = self.cursor.choose(branches, "union branch")?;
-        }
-        match op {
-            Op::Fail(fault) => Err(self.lose(fault.error())),
-            _ => Ok(op),
+        loop {
+            op = match op {
+                Op::After(after) => self.cross(&after.0).map(|()| &after.1)?,
+                Op::Optional(optional) => match optional.some_byte {
+                    0 => self.cursor.choose(&[&optional.some, &Op::Null], "union branch")?,
+                    _ => self.cursor.choose(&[&Op::Null, &optional.some], "union branch")?,
+                },
+                Op::Union(branches) => self.cursor.choose(branches, "union branch")?,
+                Op::Fail(fault) => return Err(self.lose(fault.error())),
+                _ => return Ok(op),
+            }
         }
     }
 

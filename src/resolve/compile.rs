@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::compatibility::judge_annotations;
 use super::op::{
     ArrayOp, AsMap, BranchOp, EnumOp, Fault, Identifier, KeyForm, MapOp, Name, NodeRef, Op,
     OptionalOp, RecordOp,
@@ -21,8 +22,8 @@ type PairKey = (usize, usize, bool);
 pub(super) struct Compiler<'a> {
     writer: &'a Schema,
     reader: &'a Schema,
-    /// Objects to names that differ, as schema registries do.
-    pub(super) strict_names: bool,
+    /// For a compatibility report: also objects to changes of name and of logical type.
+    pub(super) is_strict: bool,
     /// Records wait here, so that recursion and long chains of names cost no stack.
     pub(super) jobs: Vec<Job<'a>>,
     pub(super) job_indexes: HashMap<(PairKey, Role), usize>,
@@ -38,7 +39,7 @@ impl<'a> Compiler<'a> {
         Self {
             writer,
             reader,
-            strict_names: false,
+            is_strict: false,
             jobs: Vec::new(),
             job_indexes: HashMap::new(),
             enums: HashMap::new(),
@@ -54,7 +55,9 @@ impl<'a> Compiler<'a> {
         while let Some(&job) = self.jobs.get(records.len()) {
             records.push(self.run(job));
         }
+        let named = if self.reader.root().is_any() { self.writer } else { self.reader };
         Program {
+            root_name: named.root().name().unwrap_or("").to_owned(),
             root,
             plain_root: None,
             records,
@@ -172,6 +175,9 @@ impl<'a> Compiler<'a> {
             (TypeKind::Array, _, Some(items), Some(wanted)) if tag.is_none() => {
                 return self.array(writer, items, reader, wanted);
             }
+            _ if self.is_strict => {
+                judge_annotations(writer, reader.ty, scalars::compile(writer, reader))
+            }
             _ => scalars::compile(writer, reader),
         };
         self.check_names(writer, reader, chosen, op)
@@ -214,12 +220,12 @@ impl<'a> Compiler<'a> {
         let (Some(theirs), Some(_)) = (writer.full_name(), reader.ty.full_name()) else {
             return op;
         };
-        if matches!(op, Op::Fail(_)) || names_match(writer, reader.ty) {
+        if matches!(&op, Op::Fail(fault) if !fault.is_warning) || names_match(writer, reader.ty) {
             return op;
         }
         let overlaps = self.overlaps.entry(reader.key(writer));
         let readable = chosen || *overlaps.or_insert_with(|| overlap(writer, reader.ty));
-        if readable && !self.strict_names {
+        if readable && !self.is_strict {
             return op;
         }
         let why = if readable { "the names differ" } else { "they have nothing in common" };
@@ -277,7 +283,7 @@ impl Fault {
     pub(super) fn new(writer: Type<'_>, reader: Type<'_>, fix: String) -> Self {
         let (writer, reader) = (writer.to_string(), reader.to_string());
         let message = format!("the writer has {writer}, the reader needs {reader}");
-        Self { message, writer, reader, fix, beneath: None }
+        Self { message, writer, reader, fix, beneath: None, is_warning: false }
     }
 }
 

@@ -31,7 +31,7 @@ impl Path<'_, '_> {
         loop {
             let (parent, segment) = self.steps[at];
             match segment {
-                Segment::Root => break parts.push(self.program.root_name()),
+                Segment::Root => break parts.push(&*self.program.root_name),
                 Segment::Field(name) => parts.extend([name, "."]),
                 Segment::Items => parts.push("[]"),
             }

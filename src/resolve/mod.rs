@@ -1,16 +1,20 @@
 //! Two schemas in, a program out: for reading, for writing, or for skipping.
 
+mod compatibility;
 mod compile;
 mod faults;
 mod listing;
 pub(crate) mod op;
+mod path;
 mod program;
+mod project;
 mod records;
 mod scalars;
 pub(crate) mod skip;
 mod trust;
 pub(crate) mod write;
 
+pub use compatibility::{Compatibility, Problem, Version, compatibility};
 pub use program::Program;
 
 use crate::schema::shape::Shape;

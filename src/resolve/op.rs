@@ -245,6 +245,8 @@ pub(crate) struct Fault {
     pub(crate) fix: String,
     /// What lies beneath, where only a compatibility report objects.
     pub(crate) beneath: Option<Op>,
+    /// Only a compatibility report has these.
+    pub(crate) is_warning: bool,
 }
 
 impl Fault {

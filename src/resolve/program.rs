@@ -46,6 +46,8 @@ pub struct Program {
     pub(super) writer: Arc<Graph>,
     pub(super) reader: Arc<Graph>,
     pub(super) roots: (NodeRef, NodeRef),
+    /// What the paths in errors start with.
+    pub(crate) root_name: String,
 }
 
 impl Program {
@@ -92,12 +94,6 @@ impl Program {
 
     pub(super) fn ty(&self, node: NodeRef) -> Type<'_> {
         Type { graph: if node.in_writer { &self.writer } else { &self.reader }, id: node.id }
-    }
-
-    /// What the paths in errors start with.
-    pub(crate) fn root_name(&self) -> &str {
-        let (writer, reader) = (self.ty(self.roots.0), self.ty(self.roots.1));
-        if reader.is_any() { writer.name() } else { reader.name() }.unwrap_or("")
     }
 }
 

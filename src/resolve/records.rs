@@ -394,7 +394,14 @@ fn missing_field(field: Field<'_>, why: Source) -> Fault {
         ),
     };
     let (writer, reader) = (writer.to_owned(), field.ty().to_string());
-    Fault { message: message.to_owned(), writer, reader, fix: fix.to_owned(), beneath: None }
+    Fault {
+        message: message.to_owned(),
+        writer,
+        reader,
+        fix: fix.to_owned(),
+        beneath: None,
+        is_warning: false,
+    }
 }
 
 fn unknown_field(field: Field<'_>) -> Fault {
@@ -404,5 +411,6 @@ fn unknown_field(field: Field<'_>) -> Fault {
         reader: "no field".to_owned(),
         fix: "add the field, or remove #[serde(deny_unknown_fields)]".to_owned(),
         beneath: None,
+        is_warning: false,
     }
 }

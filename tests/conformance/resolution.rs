@@ -18,3 +18,12 @@ fn data_resolves_as_in_java() {
         }
     });
 }
+
+#[test]
+#[ignore = "needs AVRO_CONFORMANCE"]
+fn compatibility_verdicts_are_those_of_java() {
+    check_all("resolution.jsonl", |case| {
+        let report = avro_serde::compatibility(&case.schema("writer"), &case.schema("reader"));
+        same(Some(report.is_compatible()), case.get("compatible"))
+    });
+}

@@ -78,6 +78,12 @@ fn schemas_spread_over_files_parse_in_any_order() {
     for paths in sets {
         let files = paths.iter().flat_map(|path| files_under(path));
         let texts: Vec<_> = files.map(|path| std::fs::read_to_string(path).unwrap()).collect();
+        // This one is there to be incomplete.
+        if paths[0].to_str().unwrap().contains("load_schema_test_15") {
+            let error = Schema::parse_list(&texts).unwrap_err();
+            assert!(error.message().starts_with(r#"the type "B" is not defined"#), "{error}");
+            continue;
+        }
         let forwards =
             Schema::parse_list(&texts).unwrap_or_else(|error| panic!("{paths:?}: {error}"));
         let mut backwards = Schema::parse_list(texts.iter().rev()).unwrap();

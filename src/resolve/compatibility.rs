@@ -1,0 +1,224 @@
+//! Tells before a deploy whether a reader can read all that a writer can write.
+
+use std::fmt::{self, Display};
+
+use super::Side;
+use super::compile::Compiler;
+use super::faults::{Finding, walk};
+use super::op::{Fault, Op};
+use crate::error::printable;
+use crate::schema::{LogicalType, Schema, Type};
+
+/// Checks whether `reader` can read everything that `writer` can write.
+///
+/// The rules are those of reading, applied to every union branch and enum symbol. As in schema
+/// registries, a named type must also keep its name, or have the old one as an alias.
+///
+/// ```
+/// use avro_serde::Schema;
+///
+/// let writer: Schema = r#"{"type": "array", "items": ["null", "long"]}"#.parse()?;
+/// let reader: Schema = r#"{"type": "array", "items": "long"}"#.parse()?;
+/// let report = avro_serde::compatibility(&writer, &reader);
+/// assert!(!report.is_compatible());
+/// assert_eq!(report.to_string(), "\
+/// incompatible
+/// problem at []: the writer has null, the reader needs long
+///   fix: make the reader's type optional
+/// ");
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+pub fn compatibility(writer: &Schema, reader: &Schema) -> Compatibility {
+    let mut report = Compatibility::default();
+    report.check(writer, reader, None);
+    report
+}
+
+/// What stands between writers and readers. `Display` lists all of it.
+///
+/// A unit test can assert that a struct still reads every schema that was ever published:
+///
+/// ```
+/// use avro_serde::{AvroSchema, Compatibility, Schema};
+///
+/// #[derive(AvroSchema)]
+/// struct Ping {
+///     id: i64,
+///     host: Option<String>,
+/// }
+///
+/// let published: Vec<Schema> =
+///     vec![r#"{"type": "record", "name": "Ping", "fields": [{"name": "id", "type": "int"}]}"#.parse()?];
+/// let report = Compatibility::backward(Schema::of::<Ping>()?, &published);
+/// assert!(report.is_compatible(), "{report}");
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Compatibility {
+    problems: Vec<Problem>,
+    warnings: Vec<Problem>,
+}
+
+/// One finding of a [`Compatibility`] report.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Problem {
+    /// Where it is, such as `Order.lines[].price`. A type used in several places is reported once.
+    pub path: String,
+    /// What the writer has there.
+    pub writer: String,
+    /// What the reader has there.
+    pub reader: String,
+    /// What is wrong.
+    pub message: String,
+    /// What would mend it.
+    pub fix: String,
+    /// In a check of a history, the version that it concerns.
+    pub version: Option<Version>,
+}
+
+/// A schema of a history, by its index there, and the side that it was on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Version {
+    /// It wrote the data.
+    Writer(usize),
+    /// It reads the data.
+    Reader(usize),
+}
+
+impl Compatibility {
+    /// Checks that `schema` can read the data of every schema in `history`.
+    pub fn backward<'a>(schema: &Schema, history: impl IntoIterator<Item = &'a Schema>) -> Self {
+        Self::over(schema, history, &[Version::Writer])
+    }
+
+    /// Checks that every schema in `history` can read the data of `schema`.
+    pub fn forward<'a>(schema: &Schema, history: impl IntoIterator<Item = &'a Schema>) -> Self {
+        Self::over(schema, history, &[Version::Reader])
+    }
+
+    /// Checks both directions.
+    pub fn full<'a>(schema: &Schema, history: impl IntoIterator<Item = &'a Schema>) -> Self {
+        Self::over(schema, history, &[Version::Writer, Version::Reader])
+    }
+
+    /// Whether there are no [problems](Self::problems).
+    pub fn is_compatible(&self) -> bool {
+        self.problems.is_empty()
+    }
+
+    /// What makes some data unreadable, or what a schema registry would refuse.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    /// Changes of logical type that this crate reads correctly, and that Java's library, and the
+    /// registries built on it, pass over and then misread.
+    pub fn warnings(&self) -> &[Problem] {
+        &self.warnings
+    }
+
+    fn over<'a>(
+        schema: &Schema,
+        history: impl IntoIterator<Item = &'a Schema>,
+        sides: &[fn(usize) -> Version],
+    ) -> Self {
+        let mut report = Self::default();
+        for (index, other) in history.into_iter().enumerate() {
+            for version in sides.iter().map(|side| side(index)) {
+                match version {
+                    Version::Writer(_) => report.check(other, schema, Some(version)),
+                    Version::Reader(_) => report.check(schema, other, Some(version)),
+                }
+            }
+        }
+        report
+    }
+
+    fn check(&mut self, writer: &Schema, reader: &Schema, version: Option<Version>) {
+        let mut compiler = Compiler::new(writer, reader);
+        compiler.is_strict = true;
+        let root = compiler.value(writer.root(), Side::shaped(reader.root()));
+        walk(&compiler.finish(root), true, |finding, path| {
+            let Finding::Fault(fault) = finding else { return };
+            if fault.is_warning { &mut self.warnings } else { &mut self.problems }.push(Problem {
+                path: path.text(),
+                writer: fault.writer.clone(),
+                reader: fault.reader.clone(),
+                message: fault.message.clone(),
+                fix: fault.fix.clone(),
+                version,
+            });
+        });
+    }
+}
+
+/// `op`, or the objection to it if the two types differ in their logical types.
+pub(super) fn judge_annotations(writer: Type<'_>, reader: Type<'_>, op: Op) -> Op {
+    use LogicalType::{BigDecimal, Decimal};
+    let (theirs, ours) = (writer.logical_type(), reader.logical_type());
+    let (is_warning, consequence, fix) = match (theirs, ours) {
+        _ if matches!(op, Op::Fail(_))
+            || (theirs == ours && (theirs.is_none() || writer.kind() == reader.kind())) =>
+        {
+            return op;
+        }
+        (Some(Decimal { precision, scale }), Some(Decimal { precision: room, scale: places })) => {
+            if places < scale || room - places < precision - scale {
+                (
+                    false,
+                    "which cannot hold all of its values",
+                    "keep at least the writer's digits on both sides of the point",
+                )
+            } else if places == scale && writer.kind() == reader.kind() {
+                return op;
+            } else {
+                (
+                    true,
+                    "which other libraries do not convert to",
+                    "keep the scale and the base type, or add a new field",
+                )
+            }
+        }
+        (Some(BigDecimal), Some(Decimal { .. })) => {
+            (false, "which cannot hold all of its values", "read it as a big-decimal")
+        }
+        (Some(_), Some(_)) => (
+            true,
+            "which other libraries do not convert to",
+            "keep the writer's logical type, or add a new field",
+        ),
+        _ => (true, "and the raw value is read as it is", "give both sides the same logical type"),
+    };
+    let mut fault = Fault::new(writer, reader, fix.to_owned());
+    fault.message = format!("{}, {consequence}", fault.message);
+    Op::Fail(Box::new(Fault { is_warning, ..fault }))
+}
+
+impl Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.path.is_empty() {
+            write!(f, "{}: ", printable(&self.path))?;
+        }
+        f.write_str(&printable(&self.message))?;
+        match self.version {
+            Some(Version::Writer(index)) => write!(f, " (the writer is history[{index}])"),
+            Some(Version::Reader(index)) => write!(f, " (the reader is history[{index}])"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Display for Compatibility {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}", if self.is_compatible() { "compatible" } else { "incompatible" })?;
+        for (kind, findings) in [("problem", &self.problems), ("warning", &self.warnings)] {
+            for finding in findings {
+                let place = if finding.path.is_empty() { ":" } else { " at" };
+                writeln!(f, "{kind}{place} {finding}\n  fix: {}", printable(&finding.fix))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,64 @@
+//! Programs that go to one field of a datum, read it, and stop.
+
+use super::compile::Compiler;
+use super::op::{Gap, Op};
+use super::project::check_path;
+use super::{Program, Side};
+use crate::error::{Result, error};
+use crate::schema::{Schema, Type, TypeKind};
+
+/// A path through unions of records forks at each, and has an op for every way.
+const MAX_WAYS: usize = 100_000;
+
+impl Program {
+    pub(crate) fn for_path(writer: &Schema, path: &str) -> Result<Self> {
+        check_path(writer.root(), path)?;
+        let mut compiler = Compiler::new(writer, writer);
+        let names: Vec<_> = path.split('.').collect();
+        let root =
+            compiler.descend(writer.root(), &names, &mut 0).map_err(|error| error.beneath(path))?;
+        let program = compiler.finish(root);
+        Ok(Self { root_name: format!("{}.{path}", program.root_name), ..program })
+    }
+}
+
+impl<'a> Compiler<'a> {
+    /// Gives null where a union takes a branch that lacks the rest of the path.
+    fn descend(&mut self, ty: Type<'a>, names: &[&str], ways: &mut usize) -> Result<Op> {
+        *ways += 1;
+        if *ways > MAX_WAYS {
+            return Err(error!(
+                Limit,
+                "the path can be reached in more than {MAX_WAYS} ways; use `Schema::project`"
+            ));
+        }
+        let Some((name, later)) = names.split_first() else {
+            return Ok(self.value(ty, Side::plain(ty)));
+        };
+        if ty.kind() == TypeKind::Union {
+            return ty
+                .branches()
+                .map(|branch| self.descend(branch, names, ways))
+                .collect::<Result<_>>()
+                .map(Op::Union);
+        }
+        if ty.items().is_some() && check_path(ty, name).is_ok() {
+            return Err(error!(
+                Schema,
+                "the path passes through {ty}, so it leads to many values: end it there, or use `Schema::project`"
+            ));
+        }
+        let mut found = ty.fields().enumerate().filter(|(_, field)| field.name() == *name);
+        let Some((index, field)) = found.next() else { return Ok(Op::Null) };
+        if found.next().is_some() {
+            return Err(error!(Schema, "the writer has several fields named {name:?}"));
+        }
+        let op = self.descend(field.ty(), later, ways)?;
+        let skip = self.skips.plan(ty.fields().take(index).map(|field| field.ty()));
+        Ok(if skip.is_empty() {
+            op
+        } else {
+            Op::After(Box::new((Gap { skip, ..Gap::default() }, op)))
+        })
+    }
+}
