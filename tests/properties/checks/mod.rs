@@ -1,0 +1,47 @@
+//! Each check takes any bytes and panics if a property fails. Each is also a target in `fuzz/`.
+
+mod datum;
+mod projection;
+mod resolution;
+mod schema;
+#[cfg(feature = "derive")]
+mod typed;
+
+use avro_serde::{Decoder, ErrorKind, Limits, Result, Schema, Value};
+use pretty_assertions::assert_eq;
+
+pub use datum::datum;
+pub use resolution::resolution;
+pub use schema::schema;
+#[cfg(feature = "derive")]
+pub use typed::typed;
+
+/// How far a case got, so that a seeded run can tell that its cases were not all trivial.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    /// The generator made no datum, or a limit stopped the read.
+    Abandoned,
+    Refused,
+    Accepted,
+}
+
+/// Low enough for the naive decoder to follow.
+fn small_limits() -> Limits {
+    Limits { max_depth: 40, max_empty_values: 500, max_block_bytes: 1 << 16, ..Limits::default() }
+}
+
+fn decoder(writer: &Schema, reader: &Schema) -> Result<Decoder> {
+    Ok(Decoder::new(writer, reader)?.with_limits(small_limits()))
+}
+
+fn hit_limit<T>(result: &Result<T>) -> bool {
+    result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Limit)
+}
+
+/// Equality under which NaN is itself.
+#[track_caller]
+fn assert_same(found: &Value, expected: &Value, context: std::fmt::Arguments<'_>) {
+    if found != expected {
+        assert_eq!(format!("{found:?}"), format!("{expected:?}"), "{context}");
+    }
+}

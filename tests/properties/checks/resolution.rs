@@ -1,0 +1,53 @@
+//! A generated writer, an evolved reader and a valid datum.
+
+use avro_serde::{ErrorKind, Value, compatibility};
+use pretty_assertions::assert_eq;
+use serde::de::IgnoredAny;
+
+use super::{Outcome, assert_same, decoder, hit_limit, projection};
+use crate::generate::{Datum, Model, Source};
+use crate::naive;
+
+/// The program agrees with the naive resolver, and with the compatibility report.
+pub fn resolution(input: &[u8]) -> Outcome {
+    let mut source = Source::new(input);
+    let old = Model::generate(&mut source);
+    let mut schemas = [old.schema(), old.evolved(&mut source).schema()];
+    schemas.rotate_left(source.one_in(4).into());
+    let [writer, reader] = &schemas;
+    let Some(datum) = Datum::generate(writer.root(), &mut source) else {
+        return Outcome::Abandoned;
+    };
+    let bytes = datum.encode_freely(&mut source);
+    let context = format_args!("writer {writer}\nreader {reader}\n{bytes:02x?}");
+    projection::check(writer, &datum, &bytes, &mut source);
+
+    let (report, compiled) = (compatibility(writer, reader), decoder(writer, reader));
+    let can_resolve = naive::can_resolve(writer.root(), reader.root());
+    assert_eq!(compiled.is_ok(), can_resolve, "{compiled:?}\n{context}");
+    let Ok(decoder) = compiled else {
+        assert!(!report.is_compatible(), "{context}");
+        return Outcome::Refused;
+    };
+    assert!(!decoder.program().to_string().is_empty());
+
+    let read = decoder.decode::<Value>(&bytes);
+    if hit_limit(&read) {
+        return Outcome::Abandoned;
+    }
+    match (read, naive::resolve(&datum, writer.root(), reader.root())) {
+        (Ok(value), Some(resolved)) => {
+            assert_same(&value, &naive::to_value(&resolved, reader.root()), context);
+            assert_eq!(avro_serde::to_vec(&value, reader).unwrap(), resolved.encode(), "{context}");
+            decoder.decode::<IgnoredAny>(&bytes).unwrap();
+            Outcome::Accepted
+        }
+        (Err(error), None) => {
+            // A compatible reader can still meet bad UTF-8, or a time too large for its unit.
+            let is_mismatch = error.kind() == ErrorKind::Mismatch;
+            assert!(!(is_mismatch && report.is_compatible()), "{error}\n{context}");
+            Outcome::Refused
+        }
+        (read, naive) => panic!("{read:?}, but naively {naive:?}\n{context}"),
+    }
+}

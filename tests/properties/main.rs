@@ -1,0 +1,54 @@
+//! Seeded runs of the checks that `fuzz/` also runs, and exhaustive checks of the wire encodings.
+//!
+//! `AVRO_CASES` sets how many seeds each check gets.
+
+mod checks;
+#[path = "../generate/mod.rs"]
+mod generate;
+mod naive;
+mod wire;
+
+use checks::Outcome;
+use generate::{Model, Source};
+
+/// Runs `check` on the bytes of each seed. A good share of cases must get through.
+fn run(check: impl Fn(&[u8]) -> Outcome + std::panic::RefUnwindSafe) {
+    let cases = std::env::var("AVRO_CASES").map_or(500, |cases| cases.parse().unwrap());
+    let mut accepted = 0;
+    for seed in 0..cases {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let input: Vec<u8> = (0..random.usize(32..2048)).map(|_| random.u8(..)).collect();
+        let outcome = std::panic::catch_unwind(|| check(&input));
+        let outcome = outcome.unwrap_or_else(|_| panic!("seed {seed} fails"));
+        accepted += u64::from(outcome == Outcome::Accepted);
+    }
+    assert!(accepted > cases / 4, "only {accepted} of {cases} cases were accepted");
+}
+
+#[test]
+fn what_parses_prints_and_parses_again() {
+    run(|input| {
+        let mut source = Source::new(input);
+        let mut text = Model::generate(&mut source).evolved(&mut source).json().into_bytes();
+        if source.one_in(2) {
+            source.damage(&mut text);
+        }
+        checks::schema(&text)
+    });
+}
+
+#[test]
+fn exactly_the_valid_datums_decode_and_they_encode_and_skip_alike() {
+    run(checks::datum);
+}
+
+#[test]
+fn programs_projections_and_reports_agree_with_the_naive_resolver() {
+    run(checks::resolution);
+}
+
+#[cfg(feature = "derive")]
+#[test]
+fn typed_reads_agree_with_reads_into_values() {
+    run(checks::typed);
+}

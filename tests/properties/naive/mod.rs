@@ -1,0 +1,10 @@
+//! Avro done the slow and obvious way, for the crate to agree with. It shares only the parser.
+
+mod decode;
+mod logical;
+mod resolve;
+mod value;
+
+pub use decode::decode;
+pub use resolve::{can_resolve, resolve};
+pub use value::to_value;

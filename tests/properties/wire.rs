@@ -1,0 +1,175 @@
+//! The fast paths for varints and strings look at whole words, so each is tried at every distance
+//! from the ends of its slice, against the plain implementation.
+
+use avro_serde::{Accessor, ErrorKind, Schema, extend_vec, from_slice, take_from_slice};
+use integer_encoding::VarInt;
+use pretty_assertions::assert_eq;
+
+/// Bytes that would mislead a fast path that looked past its value.
+const FILLERS: [u8; 3] = [0, 0x7f, 0xff];
+
+fn schema(json: &str) -> Schema {
+    json.parse().unwrap()
+}
+
+/// Reads the field `wanted` after `lead` bytes, and then `skipped` if there is such a type.
+fn after(lead: usize, skipped: &str, wanted: &str) -> Accessor {
+    let record = schema(&format!(
+        r#"{{"type": "record", "name": "Placed", "fields": [
+            {{"name": "lead", "type": {{"type": "fixed", "name": "Lead", "size": {lead}}}}},
+            {{"name": "skipped", "type": "{skipped}"}}, {{"name": "wanted", "type": "{wanted}"}}
+        ]}}"#
+    ));
+    Accessor::new(&record, "wanted").unwrap()
+}
+
+/// Numbers at both ends of each length of varint, and some between.
+fn numbers() -> Vec<i64> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let near = |shift: u32| {
+        [i64::MAX >> shift, (i64::MAX >> shift).wrapping_add(1), random.i64(..) >> shift]
+    };
+    (0..64).flat_map(near).flat_map(|number| [number, !number]).collect()
+}
+
+#[test]
+fn varints_are_read_and_skipped_at_every_distance_from_both_ends() {
+    for lead in 0..10 {
+        let (long, int) = (after(lead, "null", "long"), after(lead, "null", "int"));
+        let following = after(lead, "long", "boolean");
+        for (number, trail) in numbers().into_iter().flat_map(|n| (0..10).map(move |t| (n, t))) {
+            for filler in FILLERS {
+                let head = [vec![filler; lead], number.encode_var_vec()].concat();
+                let bytes = [&head[..], &vec![filler; trail]].concat();
+                assert_eq!(long.get::<i64>(&bytes).ok(), Some(number), "{bytes:02x?}");
+                assert_eq!(int.get::<i32>(&bytes).ok(), number.try_into().ok(), "{bytes:02x?}");
+                let bytes = [&head[..], &[1], &vec![filler; trail]].concat();
+                assert_eq!(following.get::<bool>(&bytes).ok(), Some(true), "{bytes:02x?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_varint_that_is_cut_short_is_an_unexpected_end() {
+    for lead in 0..10 {
+        let long = after(lead, "null", "long");
+        for bytes in numbers().into_iter().map(|n| [vec![0; lead], n.encode_var_vec()].concat()) {
+            for length in lead..bytes.len() {
+                let error = long.get::<i64>(&bytes[..length]).unwrap_err();
+                assert_eq!(error.kind(), ErrorKind::UnexpectedEnd, "{:02x?}", &bytes[..length]);
+            }
+        }
+    }
+}
+
+#[test]
+fn padding_is_accepted_up_to_the_longest_varint_and_overflow_is_not() {
+    let (long, int) = (schema(r#""long""#), schema(r#""int""#));
+    for (length, trail) in (1..12).flat_map(|length| (0..10).map(move |trail| (length, trail))) {
+        for last in 0..0x80 {
+            let bytes = [vec![0x80; length - 1], vec![last], vec![0; trail]].concat();
+            let raw = u128::from(last) << (7 * (length - 1));
+            let expected = |bits: usize| {
+                let number = (raw >> 1) as i64 ^ -((raw & 1) as i64);
+                (length <= bits.div_ceil(7) && raw >> bits == 0).then_some((number, trail))
+            };
+            let read =
+                |schema| take_from_slice::<i64>(&bytes, schema).map(|(n, rest)| (n, rest.len()));
+            assert_eq!(
+                (read(&long).ok(), read(&int).ok()),
+                (expected(64), expected(32)),
+                "{bytes:02x?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn varints_are_written_at_every_distance_from_the_end_of_the_buffer() {
+    let (long, int) = (schema(r#""long""#), schema(r#""int""#));
+    for (number, room) in numbers().into_iter().flat_map(|n| (0..20).map(move |room| (n, room))) {
+        let expected = [vec![0xff; 3], number.encode_var_vec()].concat();
+        let buffer = || {
+            let mut buffer = Vec::with_capacity(3 + room);
+            buffer.extend([0xff; 3]);
+            buffer
+        };
+        let mut written = buffer();
+        extend_vec(&mut written, &number, &long).unwrap();
+        assert_eq!(written, expected);
+        if let Ok(number) = i32::try_from(number) {
+            let mut written = buffer();
+            extend_vec(&mut written, &number, &int).unwrap();
+            assert_eq!(written, expected);
+        }
+    }
+}
+
+#[test]
+fn arrays_of_varints_agree_with_single_ones() {
+    let longs = schema(r#"{"type": "array", "items": "long"}"#);
+    let mut numbers = numbers();
+    fastrand::Rng::with_seed(2).shuffle(&mut numbers);
+    for items in (1..20).flat_map(|count| numbers.chunks(count)) {
+        let count = items.len() as i64;
+        let parts = std::iter::once(&count).chain(items).chain(&[0]);
+        let bytes: Vec<u8> = parts.flat_map(|number| number.encode_var_vec()).collect();
+        assert_eq!(from_slice::<Vec<i64>>(&bytes, &longs).unwrap(), items);
+        assert_eq!(avro_serde::to_vec(items, &longs).unwrap(), bytes);
+    }
+}
+
+/// ASCII of each length, alone and with something else at each place in it.
+fn texts() -> Vec<Vec<u8>> {
+    let odd: [&[u8]; 5] = ["é".as_bytes(), "🦀".as_bytes(), b"\x80", b"\xe2\x82", b"\xed\xa0\x80"];
+    let mut texts = Vec::new();
+    for length in (0..36).chain([63, 64, 65, 130]) {
+        let ascii: Vec<u8> = (b'a'..=b'z').cycle().take(length).collect();
+        for at in 0..length {
+            // One stray byte goes everywhere. The others take turns.
+            for odd in [odd[2], odd[(at + length) % odd.len()]] {
+                texts.push([&ascii[..at], odd, &ascii[at + 1..]].concat());
+            }
+        }
+        texts.push(ascii);
+    }
+    texts
+}
+
+#[test]
+fn strings_agree_with_the_standard_library_at_every_distance_from_both_ends() {
+    let (texts, mut bytes) = (texts(), Vec::new());
+    for lead in 0..9 {
+        let string = after(lead, "null", "string");
+        for text in &texts {
+            for filler in [b'x', 0xff] {
+                bytes.clear();
+                bytes.resize(lead, filler);
+                bytes.extend((text.len() as i64).encode_var_vec().iter().chain(text));
+                let end = bytes.len();
+                bytes.resize(end + 34, filler);
+                // The widest look ahead is 33 bytes from the start of the string.
+                for trail in 0..=34usize.saturating_sub(text.len()).max(9) {
+                    let read = string.get::<&str>(&bytes[..end + trail]);
+                    assert_eq!(read.ok(), str::from_utf8(text).ok(), "{bytes:02x?} {trail}");
+                }
+                assert!(string.get::<&str>(&bytes[..end - 1]).is_err());
+            }
+        }
+    }
+}
+
+#[test]
+fn strings_are_written_at_every_distance_from_the_end_of_the_buffer() {
+    let string = schema(r#""string""#);
+    for length in 0..140 {
+        let text: String = ('a'..='z').cycle().take(length).collect();
+        let expected = [&(length as i64).encode_var_vec(), text.as_bytes()].concat();
+        for room in 0..length + 40 {
+            let mut written = Vec::with_capacity(room);
+            extend_vec(&mut written, &text, &string).unwrap();
+            assert_eq!(written, expected);
+        }
+    }
+}
