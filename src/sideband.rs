@@ -15,6 +15,8 @@ use crate::schema::LogicalType;
 pub(crate) const LOSSLESS: &str = "$avro_serde::Lossless";
 /// The newtype name under which a time or a decimal travels as a number.
 pub(crate) const DIRECT: &str = "$avro_serde::Direct";
+/// The newtype name under which a datum is shown as its schema has it, without Rust shapes.
+pub(crate) const UNSHAPED: &str = "$avro_serde::Unshaped";
 
 pub(crate) enum Note {
     /// The sequence that follows is a record. If its values come in another order than its

@@ -19,6 +19,7 @@ pub(super) struct Deserializer<'a, 'p, 'de> {
 }
 
 impl<'de> Deserializer<'_, '_, 'de> {
+    #[cold]
     #[inline(never)]
     fn scalar<V: Visitor<'de>>(self, hint: Hint, visitor: V) -> Result<V::Value> {
         self.state.scalar(self.op, hint, visitor)
@@ -65,10 +66,10 @@ macro_rules! scalars {
     ($($($method:ident)+: $op:pat => $visit:ident($read:ident), $hint:ident;)*) => {$($(
         #[cfg_attr(not(debug_assertions), inline(always))]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-            match self.op {
-                $op => visitor.$visit(self.state.cursor.$read()?),
-                _ => self.scalar(Hint::$hint, visitor),
+            if let $op = self.op && let Some(value) = self.state.cursor.$read() {
+                return visitor.$visit(value);
             }
+            self.scalar(Hint::$hint, visitor)
         }
     )+)*};
 }
@@ -77,15 +78,15 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_, '_, 'de> {
     type Error = Error;
 
     scalars! {
-        deserialize_bool: Op::Boolean => visit_bool(boolean), Any;
-        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_u16: Op::Int(_) => visit_i32(int), Integer;
-        deserialize_i64 deserialize_u32 deserialize_u64: Op::Long(_) => visit_i64(long), Integer;
-        deserialize_f32: Op::Float => visit_f32(float), Float;
-        deserialize_f64: Op::Double => visit_f64(double), Double;
+        deserialize_bool: Op::Boolean => visit_bool(try_boolean), Any;
+        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_u16: Op::Int(_) => visit_i32(try_int), Integer;
+        deserialize_i64 deserialize_u32 deserialize_u64: Op::Long(_) => visit_i64(try_long), Integer;
+        deserialize_f32: Op::Float => visit_f32(try_float), Float;
+        deserialize_f64: Op::Double => visit_f64(try_double), Double;
         deserialize_str deserialize_string deserialize_char deserialize_identifier:
-            Op::String => visit_borrowed_str(string), Text;
+            Op::String => visit_borrowed_str(try_string), Text;
         deserialize_bytes deserialize_byte_buf:
-            Op::Bytes(Extent::Prefixed) => visit_borrowed_bytes(bytes), Bytes;
+            Op::Bytes(Extent::Prefixed) => visit_borrowed_bytes(try_bytes), Bytes;
     }
 
     #[inline]
@@ -150,6 +151,8 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_, '_, 'de> {
         match name {
             sideband::LOSSLESS => lossless::value(self.state, self.op, visitor),
             sideband::DIRECT => lossless::direct(self.state, self.op, visitor),
+            sideband::UNSHAPED => visitor
+                .visit_newtype_struct(Self { op: self.state.program.unshaped(self.op), ..self }),
             _ => visitor.visit_newtype_struct(self),
         }
     }

@@ -22,11 +22,7 @@ pub(super) fn value<'p, 'de, V: Visitor<'de>>(
     op: &'p Op,
     visitor: V,
 ) -> Result<V::Value> {
-    let op = match &state.program.plain_root {
-        Some(plain) if std::ptr::eq(op, &state.program.root) => plain,
-        _ => op,
-    };
-    match state.settle_inline(op)? {
+    match state.settle_inline(state.program.unshaped(op))? {
         &Op::Record(index) => {
             let record = &state.program.records[index];
             match record.whole.clone() {

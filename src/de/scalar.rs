@@ -61,6 +61,7 @@ impl<'p, 'de> State<'p, 'de> {
             (Op::Float, _) => visitor.visit_f32(cursor.float()?),
             (Op::Double, _) => visitor.visit_f64(cursor.double()?),
             (Op::String, _) => visitor.visit_borrowed_str(cursor.string()?),
+            (Op::Bytes(extent), _) => visitor.visit_borrowed_bytes(extent.read(cursor)?),
             (Op::Promote(Number::Int, Number::Long), _) => visitor.visit_i64(cursor.int()?.into()),
             (Op::Promote(Number::Float, _), Hint::Float) => self.converted(op, hint, visitor),
             (Op::Promote(Number::Float, _), _) => visitor.visit_f64(cursor.float()?.into()),

@@ -53,13 +53,13 @@ impl<'a> Side<'a> {
 
 /// The levels of depth that an array or map of `items` uses. One inside a record is free, so that
 /// the limit counts records, but directly nested ones could otherwise overflow the stack.
-fn collection_depth(items: Type<'_>) -> usize {
+pub(crate) fn collection_depth(items: Type<'_>) -> usize {
     items.alternatives().any(|item| item.items().is_some()).into()
 }
 
 /// What one value of `record` is charged for its fields that occupy no bytes. Each field that does
 /// occupy bytes pays for a few, so that real files with all-null columns stay below the limit.
-fn empty_value_charge(record: Type<'_>) -> u64 {
+pub(crate) fn empty_value_charge(record: Type<'_>) -> u64 {
     const FREE_FOR_EACH_FIELD: usize = 32;
     debug_assert_eq!(record.kind(), TypeKind::Record);
     let empty = record.fields().filter(|field| field.ty().node().is_empty).count();

@@ -36,7 +36,7 @@ use crate::schema::{Schema, Type};
 pub struct Program {
     pub(crate) root: Op,
     /// The root without Rust shapes, for reading a derived schema into a `Value`.
-    pub(crate) plain_root: Option<Op>,
+    pub(super) plain_root: Option<Op>,
     pub(crate) records: Vec<RecordOp>,
     pub(crate) names: Vec<Name>,
     pub(crate) skips: SkipTable,
@@ -82,6 +82,12 @@ impl Program {
             Some(error) => Err(error),
             None => Ok(self),
         }
+    }
+
+    /// The root without Rust shapes if `op` is the root, and otherwise `op`.
+    #[inline]
+    pub(crate) fn unshaped<'p>(&'p self, op: &'p Op) -> &'p Op {
+        self.plain_root.as_ref().filter(|_| std::ptr::eq(op, &self.root)).unwrap_or(op)
     }
 
     pub(crate) fn own_defaults(&self) -> &[u8] {

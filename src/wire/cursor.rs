@@ -2,8 +2,8 @@
 
 use integer_encoding::VarInt;
 
-use super::varint::{CONTINUE, pack, unzigzag};
-use super::{Input, text};
+use super::varint::{self, CONTINUE, unzigzag};
+use super::{Input, text, unlikely};
 use crate::error::{Error, Result, error};
 
 /// A slice and a position in it.
@@ -47,9 +47,14 @@ impl<'de> Cursor<'de> {
 
     #[inline]
     pub(crate) fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
-        let taken = *self.rest().first_chunk().ok_or_else(|| self.ended())?;
+        self.try_array().ok_or_else(|| self.ended())
+    }
+
+    #[inline]
+    pub(crate) fn try_array<const N: usize>(&mut self) -> Option<[u8; N]> {
+        let taken = *self.rest().first_chunk()?;
         self.position += N;
-        Ok(taken)
+        Some(taken)
     }
 
     /// Consumes the next byte if it is `byte`.
@@ -70,20 +75,34 @@ impl<'de> Cursor<'de> {
         (byte & 0x81 == 0 && count <= after.len()).then_some(count)
     }
 
+    // Each `try_` method reads the usual case in a few instructions, and otherwise consumes nothing.
+    // That keeps them small enough for the optimiser to inline through serde's layers.
+
+    #[inline]
+    pub(crate) fn try_boolean(&mut self) -> Option<bool> {
+        let byte = *self.bytes.get(self.position).filter(|&&byte| byte < 2)?;
+        self.position += 1;
+        Some(byte == 1)
+    }
+
     #[inline]
     pub(crate) fn boolean(&mut self) -> Result<bool> {
-        match self.bytes.get(self.position) {
-            Some(&byte @ (0 | 1)) => {
-                self.position += 1;
-                Ok(byte == 1)
-            }
-            _ => Err(self.bad_boolean()),
-        }
+        self.try_boolean().ok_or_else(|| self.bad_boolean())
+    }
+
+    #[inline]
+    pub(crate) fn try_float(&mut self) -> Option<f32> {
+        self.try_array().map(f32::from_le_bytes)
     }
 
     #[inline]
     pub(crate) fn float(&mut self) -> Result<f32> {
         self.array().map(f32::from_le_bytes)
+    }
+
+    #[inline]
+    pub(crate) fn try_double(&mut self) -> Option<f64> {
+        self.try_array().map(f64::from_le_bytes)
     }
 
     #[inline]
@@ -93,55 +112,86 @@ impl<'de> Cursor<'de> {
 
     /// The next eight bytes. Past the end of the slice they are continuation bytes, so no varint
     /// stops there.
-    #[inline]
-    fn word(&self) -> u64 {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn word(&self) -> Option<u64> {
         let rest = self.rest();
         if let Some(word) = rest.first_chunk() {
-            return u64::from_le_bytes(*word);
+            return Some(u64::from_le_bytes(*word));
         }
-        match self.bytes.last_chunk() {
-            Some(last) if !rest.is_empty() => {
-                !(!u64::from_le_bytes(*last) >> (64 - 8 * rest.len()))
-            }
-            _ => u64::MAX,
+        unlikely();
+        let last = u64::from_le_bytes(*self.bytes.last_chunk()?);
+        Some(!(!last >> 8 >> (56 - 8 * rest.len())))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn try_long(&mut self) -> Option<i64> {
+        let word = self.word()?;
+        let stops = !word & CONTINUE;
+        if stops == 0 {
+            return None;
         }
+        self.position += varint::length(stops);
+        Some(varint::decode(varint::first(word, stops)))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn long(&mut self) -> Result<i64> {
-        let word = self.word();
+        match self.try_long() {
+            Some(number) => Ok(number),
+            None => self.bytewise(10),
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn try_int(&mut self) -> Option<i32> {
+        let word = self.word()?;
         let stops = !word & CONTINUE;
-        let (raw, length) = if stops == 0 { self.bytewise(10)? } else { pack(word, stops) };
-        self.position += length;
-        Ok(unzigzag(raw))
+        // With no stop this is the whole word, which is too large as well.
+        let own = varint::first(word, stops);
+        if own >> 36 != 0 {
+            return None;
+        }
+        self.position += varint::length(stops);
+        Some(varint::decode(own) as i32)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn int(&mut self) -> Result<i32> {
-        let word = self.word();
-        let stops = !word & (CONTINUE >> 24);
-        let (raw, length) = if stops == 0 { self.bytewise(5)? } else { pack(word, stops) };
-        if raw > u64::from(u32::MAX) {
-            return Err(self.overflow(5));
+        match self.try_int() {
+            Some(number) => Ok(number),
+            None => self.bytewise(5).map(|number| number as i32),
         }
-        self.position += length;
-        Ok(unzigzag(raw) as i32)
     }
 
-    /// The next varint and its length, for long ones and for slices shorter than a word.
+    /// Reads an int or a long by its most bytes: a long one, or one in a slice shorter than a word.
+    #[cold]
     #[inline(never)]
-    fn bytewise(self, longest: usize) -> Result<(u64, usize)> {
+    fn bytewise(&mut self, longest: usize) -> Result<i64> {
         let rest = self.rest();
         match u64::decode_var(rest) {
-            Some((raw, length)) if length <= longest.min(rest.len()) => Ok((raw, length)),
-            _ if rest.len() < longest => Err(self.ended()),
+            Some((raw, length))
+                if length <= longest.min(rest.len()) && (longest > 5 || raw >> 32 == 0) =>
+            {
+                self.position += length;
+                Ok(unzigzag(raw))
+            }
+            None if rest.len() < longest => Err(self.ended()),
             _ => Err(self.overflow(longest)),
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn outlined_long(&mut self) -> Result<i64> {
         self.long()
+    }
+
+    #[inline]
+    pub(crate) fn try_bytes(&mut self) -> Option<&'de [u8]> {
+        let length = self.small_count()?;
+        let bytes = self.rest().get(1..=length)?;
+        self.position += 1 + length;
+        Some(bytes)
     }
 
     #[inline]
@@ -151,21 +201,33 @@ impl<'de> Cursor<'de> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn string(&mut self) -> Result<&'de str> {
-        if let Some(text) = text::short_ascii(self.rest()) {
-            // The text and its one-byte length both lie within `rest`.
-            self.position += 1 + text.len();
-            return Ok(text);
-        }
-        self.any_string()
+    pub(crate) fn try_string(&mut self) -> Option<&'de str> {
+        let text = text::short_ascii(self.rest()).or_else(|| self.other_string())?;
+        // The text and its one-byte length both lie within the rest.
+        self.position += 1 + text.len();
+        Some(text)
     }
 
+    /// A valid string with a one-byte length, which is not consumed.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn other_string(&self) -> Option<&'de str> {
+        unlikely();
+        text::short(self.bytes, self.position)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn string(&mut self) -> Result<&'de str> {
+        match self.try_string() {
+            Some(text) => Ok(text),
+            None => self.any_string(),
+        }
+    }
+
+    #[cold]
     #[inline(never)]
     fn any_string(&mut self) -> Result<&'de str> {
         let start = self.position;
-        let length = self.bytes()?.len();
-        let text = text::validate(self.bytes, self.position - length..self.position);
-        text.map_err(|error| error.at(start))
+        text::utf8(self.bytes()?).map_err(|error| error.at(start))
     }
 
     #[cold]
@@ -216,10 +278,10 @@ impl Input for Cursor<'_> {
     #[inline]
     fn skip_varints(&mut self, count: usize) -> Result<()> {
         for _ in 0..count {
-            self.position += match !self.word() & CONTINUE {
-                0 => self.bytewise(10)?.1,
-                stops => stops.trailing_zeros() as usize / 8 + 1,
-            };
+            match self.word().map_or(0, |word| !word & CONTINUE) {
+                0 => _ = self.bytewise(10)?,
+                stops => self.position += varint::length(stops),
+            }
         }
         Ok(())
     }

@@ -16,3 +16,8 @@ pub(crate) use input::Input;
 pub(crate) use output::Output;
 pub(crate) use text::utf8;
 pub(crate) use type_map::TypeMap;
+
+/// Tells the optimiser to lay the current path out of the way of the usual one.
+#[cold]
+#[inline]
+pub(crate) fn unlikely() {}

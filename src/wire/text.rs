@@ -1,7 +1,5 @@
 //! UTF-8 validation, with shortcuts for the short ASCII strings that most records hold.
 
-use std::ops::Range;
-
 use super::varint::CONTINUE as HIGH_BITS;
 use crate::error::{Error, Result, error};
 
@@ -40,26 +38,28 @@ pub(super) fn short_ascii(bytes: &[u8]) -> Option<&str> {
     Some(unsafe { std::str::from_utf8_unchecked(&window[..length]) })
 }
 
-/// `bytes[range]` as text. The bytes around the range let a short one be tested as two words.
-#[inline]
-pub(super) fn validate(bytes: &[u8], range: Range<usize>) -> Result<&str> {
-    let text = &bytes[range.clone()];
-    let ascii = match (text.len(), bytes.len().checked_sub(8)) {
+/// The string at `position`, if it has a one-byte length and is valid. Up to sixteen bytes are
+/// tested as two words, which may reach back before the string but never past the input.
+#[inline(never)]
+pub(super) fn short(bytes: &[u8], position: usize) -> Option<&str> {
+    let prefix = *bytes.get(position).filter(|&&prefix| prefix & 0x81 == 0)?;
+    let (start, length) = (position + 1, usize::from(prefix >> 1));
+    let text = bytes.get(start..)?.get(..length)?;
+    let ascii = match (length, bytes.len().checked_sub(8)) {
         (1..=16, Some(last_word)) => {
-            let word = |at: usize| bytes[at..].first_chunk().map_or(0, |w| u64::from_le_bytes(*w));
-            let first = range.start.min(last_word);
-            let head = word(first) >> (8 * (range.start - first));
-            let head = head << (64 - 8 * text.len().min(8));
-            let tail = word(range.end.max(8) - 8) & u64::from(text.len() > 8).wrapping_neg();
+            let word = |at: usize| Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
+            let first = start.min(last_word);
+            let head = word(first)? >> (8 * (start - first)) << (64 - 8 * length.min(8));
+            let tail = word((start + length).max(8) - 8)? & u64::from(length > 8).wrapping_neg();
             (head | tail) & HIGH_BITS == 0
         }
         _ => text.is_ascii(),
     };
     if ascii {
         // SAFETY: none of these bytes has its high bit set, and ASCII is UTF-8.
-        return Ok(unsafe { std::str::from_utf8_unchecked(text) });
+        return Some(unsafe { std::str::from_utf8_unchecked(text) });
     }
-    utf8(text)
+    std::str::from_utf8(text).ok()
 }
 
 /// `bytes` as text.

@@ -13,14 +13,32 @@ pub(super) fn unzigzag(raw: u64) -> i64 {
     (raw >> 1) as i64 ^ -((raw & 1) as i64)
 }
 
-/// The varint at the low end of `word` and its length, given the word's non-empty `stops`.
+/// The seven low bits of each byte of `word` as one number, times 128. Each step moves the lower
+/// half of a pair up against the upper half, which takes fewer instructions than the reverse.
 #[inline]
-pub(super) fn pack(word: u64, stops: u64) -> (u64, usize) {
-    let groups = word & (stops ^ (stops - 1));
-    let pairs = (groups & 0x007f_007f_007f_007f) | ((groups & 0x7f00_7f00_7f00_7f00) >> 1);
-    let quads = (pairs & 0x0000_3fff_0000_3fff) | ((pairs & 0x3fff_0000_3fff_0000) >> 2);
-    let raw = (quads & 0x0fff_ffff) | ((quads >> 32) << 28);
-    (raw, stops.trailing_zeros() as usize / 8 + 1)
+fn pack_shifted(word: u64) -> u64 {
+    let groups = word & !CONTINUE;
+    let pairs = groups + (word & 0x007f_007f_007f_007f);
+    let quads = pairs + 3 * (pairs & 0x0000_ffff_0000_ffff);
+    quads + 15 * (quads & 0xffff_ffff)
+}
+
+/// The value of the varint that is all of `word`, which has only zeros after it.
+#[inline]
+pub(super) fn decode(word: u64) -> i64 {
+    (pack_shifted(word) >> 8) as i64 ^ -((word & 1) as i64)
+}
+
+/// `word` up to and including the first of its `stops`.
+#[inline]
+pub(super) fn first(word: u64, stops: u64) -> u64 {
+    word & (stops ^ stops.wrapping_sub(1))
+}
+
+/// How many bytes reach to the first of `stops`.
+#[inline]
+pub(super) fn length(stops: u64) -> usize {
+    stops.trailing_zeros() as usize / 8 + 1
 }
 
 /// The low 56 bits of `raw` as eight groups of seven, without continuation bits.
