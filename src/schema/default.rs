@@ -2,20 +2,26 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::sync::Arc;
 
 use serde::de::{self, Deserialize, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::model::{Graph, Kind, NodeId};
+use super::name::NameTable;
 use super::tree::unquote;
 use super::{MAX_NESTING, Type, TypeKind};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::wire::Output;
 
-/// Bounds the work for one schema, since an omitted field takes its own default, which can double
-/// at each level, and a union tries its branches in turn. Counted in bytes of JSON looked at.
-const WORK_LIMIT: usize = 64 << 20;
-const WORK_FOR_EACH_VALUE: usize = 256;
+/// Work is counted in bytes of JSON looked at, and this much more for each value.
+const WORK_FOR_EACH_VALUE: usize = 64;
+/// What a default may spend on its own text, which is read again at each level and in each branch
+/// of a union that is tried.
+const WORK_FOR_EACH_BYTE: usize = 128;
+/// What all defaults together may spend beyond that. It alone pays for omitted fields, which take
+/// their own defaults, and so can double at each level.
+const SHARED_WORK: usize = 16 << 20;
 
 /// Encodes each default of `records` that is not encoded yet. A lenient pass leaves out bad ones.
 pub(super) fn encode_all(
@@ -23,7 +29,12 @@ pub(super) fn encode_all(
     records: impl Iterator<Item = NodeId>,
     lenient: bool,
 ) -> Result<()> {
-    let mut encoder = Encoder { out: std::mem::take(&mut graph.defaults), work_left: WORK_LIMIT };
+    let mut encoder = Encoder {
+        out: std::mem::take(&mut graph.defaults),
+        own_work: 0,
+        shared_work: SHARED_WORK,
+        symbols: HashMap::new(),
+    };
     let mut encoded = Vec::new();
     for id in records {
         let record = Type { graph, id };
@@ -32,8 +43,8 @@ pub(super) fn encode_all(
                 continue;
             };
             let start = encoder.out.len();
-            // Only expansion is bounded: each default has enough for its own text.
-            encoder.work_left += WORK_FOR_EACH_VALUE * 2 * json.len();
+            encoder.own_work =
+                WORK_FOR_EACH_BYTE.saturating_mul(json.len() + field.ty().branches().len());
             match encoder.value(field.ty(), json, 0) {
                 Ok(()) => encoded.push((id, index, start..encoder.out.len())),
                 Err(_) if lenient => encoder.out.truncate(start),
@@ -60,10 +71,20 @@ pub(crate) fn code_points_to_bytes(text: &str) -> Option<Vec<u8>> {
 
 struct Encoder {
     out: Vec<u8>,
-    work_left: usize,
+    own_work: usize,
+    shared_work: usize,
+    symbols: HashMap<NodeId, NameTable<Arc<str>, usize>>,
 }
 
 impl Encoder {
+    fn spend(&mut self, work: usize) -> Result<()> {
+        let own = work.min(self.own_work);
+        self.own_work -= own;
+        self.shared_work = (self.shared_work.checked_sub(work - own))
+            .ok_or_else(|| error!(Limit, "it expands to too large a value"))?;
+        Ok(())
+    }
+
     fn value(&mut self, ty: Type<'_>, json: &str, depth: usize) -> Result<()> {
         if depth > MAX_NESTING {
             return Err(error!(
@@ -71,9 +92,7 @@ impl Encoder {
                 "it refers to itself, or nests more than {MAX_NESTING} deep"
             ));
         }
-        let work = WORK_FOR_EACH_VALUE + json.len() + ty.fields().len() + ty.symbols().len();
-        self.work_left = (self.work_left.checked_sub(work))
-            .ok_or_else(|| error!(Limit, "it expands to too large a value"))?;
+        self.spend(WORK_FOR_EACH_VALUE + json.len() + ty.branches().len())?;
         let misfit = || misfit(ty, json);
         match (ty.kind(), ty.items()) {
             (TypeKind::Union, _) => self.union(ty, json, depth),
@@ -108,8 +127,10 @@ impl Encoder {
                 out.extend(code_points_to_bytes(&unquote(json)?).filter(|b| b.len() == size)?);
             }
             TypeKind::Enum => {
-                let default = unquote(json)?;
-                out.put_length(ty.symbols().position(|symbol| symbol == default)?);
+                let table = || ty.shared_symbols().iter().cloned().zip(0..).collect();
+                out.put_length(
+                    self.symbols.entry(ty.id).or_insert_with(table).get(&unquote(json)?)?,
+                );
             }
             _ => return None,
         }
@@ -123,7 +144,9 @@ impl Encoder {
             |branch: Type<'_>| matches!(branch.kind(), TypeKind::Float | TypeKind::Double);
         for last_resort in [false, true] {
             for (index, branch) in ty.branches().enumerate() {
-                if last_resort != (is_float(branch) && json.starts_with('"')) {
+                if last_resort != (is_float(branch) && json.starts_with('"'))
+                    || !may_fit(branch, json)
+                {
                     continue;
                 }
                 self.out.put_length(index);
@@ -144,14 +167,20 @@ impl Encoder {
     ) -> Result<()> {
         let stated: HashMap<_, _> = members.into_iter().collect();
         for field in ty.fields() {
-            let json = stated.get(field.name()).map(|raw| raw.get()).or(field.default_json());
-            match (json, &field.node.default_bytes) {
-                (Some(json), _) => self.value(field.ty(), json, depth + 1),
-                (None, Some(unprinted)) => {
+            self.spend(field.name().len())?;
+            match (stated.get(field.name()), field.default_json(), &field.node.default_bytes) {
+                (Some(raw), ..) => self.value(field.ty(), raw.get(), depth + 1),
+                (_, Some(json), _) => {
+                    let own_work = std::mem::take(&mut self.own_work);
+                    let expanded = self.value(field.ty(), json, depth + 1);
+                    self.own_work = own_work;
+                    expanded
+                }
+                (_, _, Some(unprinted)) => {
                     self.out.extend_from_within(unprinted.clone());
                     Ok(())
                 }
-                (None, None) => Err(error!(Schema, "this field is missing and has no default")),
+                _ => Err(error!(Schema, "this field is missing and has no default")),
             }
             .map_err(|error| error.in_field(field.name()))?;
         }
@@ -175,6 +204,15 @@ impl Encoder {
         }
         self.out.push(0);
         Ok(())
+    }
+}
+
+/// Rules out most branches of a wide union at a glance.
+fn may_fit(ty: Type<'_>, json: &str) -> bool {
+    match ty.kind() {
+        TypeKind::Record | TypeKind::Map => json.starts_with('{'),
+        TypeKind::Enum | TypeKind::Fixed(_) => json.starts_with('"'),
+        _ => true,
     }
 }
 

@@ -1,5 +1,6 @@
 //! Avro schemas: parsing, printing, canonical form, and walking their types.
 
+mod components;
 mod default;
 #[cfg(feature = "digests")]
 mod digest;
@@ -12,6 +13,7 @@ pub(crate) mod parse;
 pub(crate) mod print;
 mod seal;
 pub(crate) mod shape;
+mod signature;
 pub(crate) mod tree;
 mod view;
 

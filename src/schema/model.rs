@@ -1,10 +1,11 @@
 //! The graph behind a schema. Types recurse, so nodes refer to each other by index.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::LogicalType;
 use super::shape::Shape;
+use super::signature::Signatures;
 
 pub(crate) type NodeId = usize;
 
@@ -13,6 +14,8 @@ pub(crate) struct Graph {
     pub(crate) nodes: Vec<Node>,
     /// The binary encodings of all field defaults.
     pub(crate) defaults: Vec<u8>,
+    /// Worked out on first use, once the graph is sealed.
+    pub(super) signatures: OnceLock<Signatures>,
 }
 
 #[derive(Clone)]
@@ -26,6 +29,8 @@ pub(crate) struct Node {
     pub(crate) shape: Shape,
     /// Whether values occupy no bytes. Set when the graph is sealed.
     pub(crate) is_empty: bool,
+    /// Whether a root leads here. Set when the graph is sealed.
+    pub(super) is_reachable: bool,
 }
 
 #[derive(Clone)]
@@ -136,6 +141,7 @@ impl Node {
             logical: None,
             shape: Shape::Plain,
             is_empty: false,
+            is_reachable: false,
         }
     }
 

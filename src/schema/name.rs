@@ -18,6 +18,14 @@ pub(crate) fn qualify<'a>(name: &'a str, namespace: &str) -> Cow<'a, str> {
     }
 }
 
+/// The spelling that [`qualify`] takes for `full_name` inside any namespace.
+pub(super) fn absolute(full_name: &str) -> Cow<'_, str> {
+    match full_name.find('.') {
+        Some(1..) => full_name.into(),
+        _ => format!(".{full_name}").into(),
+    }
+}
+
 /// Checks a field name, a symbol or one part of a full name. As in Java, any letter will do.
 pub(crate) fn check(name: &str, what: &str) -> Result<()> {
     let mut characters = name.chars();

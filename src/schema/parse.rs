@@ -18,7 +18,10 @@ pub(crate) struct Parsed {
 /// Parses `texts`, which may refer to each other's types in any order.
 pub(crate) fn parse(texts: &[&str], lenient: bool) -> Result<Parsed> {
     let cleaned = texts.iter().map(|text| without_comments(text)).collect::<Result<Vec<_>>>()?;
-    let mut builder = Builder { texts: &cleaned, lenient, ..Builder::default() };
+    let length: usize = texts.iter().map(|text| text.len()).sum();
+    let namespace_bytes_left = length.saturating_mul(16).saturating_add(4 << 20);
+    let mut builder =
+        Builder { texts: &cleaned, lenient, namespace_bytes_left, ..Builder::default() };
     let mut roots = Vec::with_capacity(texts.len());
     for (index, text) in cleaned.iter().enumerate() {
         let json = Json::parse(text).map_err(|cause| {
@@ -64,6 +67,8 @@ struct Builder<'t> {
     definitions: HashMap<Arc<str>, NodeId>,
     references: Vec<Reference>,
     owner: Option<(NodeId, Arc<str>)>,
+    /// Each full name repeats its namespace, so a long one could take quadratic space.
+    namespace_bytes_left: usize,
 }
 
 /// The members of a JSON object. Of a repeated key, the last counts.
@@ -164,7 +169,7 @@ impl Builder<'_> {
             return Err(self.fault(json, format_args!("types nest more than {MAX_NESTING} deep")));
         }
         match json {
-            Json::Text(name) => Ok(self.by_name(name, namespace, json)),
+            Json::Text(name) => self.by_name(name, namespace, json),
             Json::List(list) => {
                 let mut branches = Vec::with_capacity(list.len());
                 for branch in list {
@@ -180,12 +185,26 @@ impl Builder<'_> {
         }
     }
 
-    fn by_name(&mut self, name: &str, namespace: &str, at: &Json<'_>) -> NodeId {
+    fn qualify<'n>(
+        &mut self,
+        name: &'n str,
+        namespace: &str,
+        at: &Json<'_>,
+    ) -> Result<Cow<'n, str>> {
+        let left = self.namespace_bytes_left.checked_sub(namespace.len());
+        self.namespace_bytes_left = left.ok_or_else(|| {
+            self.fault(at, "the namespace is too long for the number of names within it")
+        })?;
+        Ok(name::qualify(name, namespace))
+    }
+
+    fn by_name(&mut self, name: &str, namespace: &str, at: &Json<'_>) -> Result<NodeId> {
         if let Some(primitive) = Kind::primitive(name) {
-            return self.graph.add(Node::new(primitive));
+            return Ok(self.graph.add(Node::new(primitive)));
         }
-        if let Some(&defined) = self.definitions.get(&*name::qualify(name, namespace)) {
-            return defined;
+        let full_name = self.qualify(name, namespace, at)?;
+        if let Some(&defined) = self.definitions.get(&*full_name) {
+            return Ok(defined);
         }
         let placeholder = self.graph.add(Node::new(Kind::Null));
         self.references.push(Reference {
@@ -195,7 +214,7 @@ impl Builder<'_> {
             address: at.address(),
             owner: self.owner.clone(),
         });
-        placeholder
+        Ok(placeholder)
     }
 
     fn object(
@@ -217,8 +236,8 @@ impl Builder<'_> {
             "array" | "map" => self.collection(json, type_name, namespace, depth)?,
             "enum" => (self.enumeration(json, object, namespace)?, "symbols"),
             "fixed" => (self.fixed(json, object, namespace)?, "size"),
-            other if Kind::primitive(other).is_some() => (self.by_name(other, "", stated), "type"),
-            other => return Ok(self.by_name(other, namespace, stated)),
+            other if Kind::primitive(other).is_some() => (self.by_name(other, "", stated)?, "type"),
+            other => return self.by_name(other, namespace, stated),
         };
         let node = &mut self.graph.nodes[id];
         let default_key = if own_key == "symbols" { "default" } else { "type" };
@@ -258,13 +277,13 @@ impl Builder<'_> {
         let stated = object.optional("namespace").map(|json| self.text(json, "namespace"));
         let stated = self.inessential(stated)?;
         let full_name: Arc<str> =
-            name::qualify(&name, stated.as_deref().unwrap_or(enclosing)).into();
+            self.qualify(&name, stated.as_deref().unwrap_or(enclosing), json)?.into();
         let namespace = name::split(&full_name).0;
         let mut named = Named::new(full_name.clone());
         named.doc = self.doc(object)?;
         named.aliases = self.aliases(object)?;
         for alias in &mut named.aliases {
-            *alias = name::qualify(alias, namespace).into_owned();
+            *alias = self.qualify(alias, namespace, json)?.into_owned();
         }
         let id = self.graph.add(Node::new(kind).with_name(named));
         self.definitions.entry(full_name.clone()).or_insert(id);
@@ -309,11 +328,11 @@ impl Builder<'_> {
             return Err(self.fault(json, "\"fields\" must be a list"));
         };
         let mut fields = Vec::with_capacity(list.len());
-        let outer = self.owner.take();
+        let (outer, namespace) = (self.owner.take(), name::split(&full_name).0);
         for json in list {
             let mut field = self.field(json, id)?;
             let stated = self.required(json, "type", "a field")?;
-            field.node = self.any_type(stated, name::split(&full_name).0, depth + 1)?;
+            field.node = self.any_type(stated, namespace, depth + 1)?;
             fields.push(field);
         }
         self.owner = outer;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
+use super::model::Kind;
 use super::tree::quote;
 use super::{Field, SortOrder, Type, TypeKind, name};
 
@@ -16,21 +17,26 @@ pub(crate) enum Form {
 }
 
 pub(crate) fn print(root: Type<'_>, form: Form) -> String {
-    let all_names = match form {
-        Form::Full => root.graph.nodes.iter().filter_map(|node| node.named.as_ref()).collect(),
-        _ => Vec::new(),
-    };
-    let all_names = all_names.into_iter().map(|named| &*named.full_name).collect();
-    let mut printer = Printer { out: String::new(), form, printed: HashSet::new(), all_names };
+    let mut printer = Printer::new(form);
     printer.any_type(root, "");
     printer.out
 }
 
+/// The [`Form::Meaning`] of `root` with the named types inside it left as names, and those names.
+pub(super) fn outline(root: Type<'_>) -> (String, Vec<&str>) {
+    let mut printer = Printer { left_out: Some(Vec::new()), ..Printer::new(Form::Meaning) };
+    printer.any_type(root, "");
+    (printer.out, printer.left_out.unwrap_or_default())
+}
+
 /// Spreads compact JSON over lines, leaving the text of its numbers alone.
-pub(super) fn indent(compact: &str) -> String {
+pub(crate) fn indent(compact: &str) -> String {
+    /// Attributes may nest to any depth, and indenting all of it would take quadratic space.
+    const DEEPEST: usize = 64;
     let mut out = String::new();
     let (mut depth, mut in_string, mut escaped) = (0, false, false);
-    let new_line = |out: &mut String, depth: usize| _ = write!(out, "\n{:1$}", "", 2 * depth);
+    let new_line =
+        |out: &mut String, depth: usize| _ = write!(out, "\n{:1$}", "", 2 * depth.min(DEEPEST));
     let mut characters = compact.chars().peekable();
     while let Some(character) = characters.next() {
         if !in_string && matches!(character, '}' | ']') {
@@ -61,10 +67,17 @@ struct Printer<'a> {
     out: String,
     form: Form,
     printed: HashSet<&'a str>,
-    all_names: HashSet<&'a str>,
+    /// Gathered only if a name might be shadowed, since many schemas can share one large graph.
+    all_names: Option<HashSet<&'a str>>,
+    /// Present in an [`outline`].
+    left_out: Option<Vec<&'a str>>,
 }
 
 impl<'a> Printer<'a> {
+    fn new(form: Form) -> Self {
+        Self { out: String::new(), form, printed: HashSet::new(), all_names: None, left_out: None }
+    }
+
     /// Starts a member of the object being printed.
     fn key(&mut self, key: &str) {
         if !self.out.ends_with('{') {
@@ -104,8 +117,11 @@ impl<'a> Printer<'a> {
             Form::Meaning => ty.logical_type().is_some(),
             Form::Canonical => false,
         };
+        let is_left_out = self.left_out.is_some() && !self.out.is_empty();
         match ty.full_name() {
-            Some(name) if !self.printed.insert(name) => return self.reference(name, enclosing),
+            Some(name) if is_left_out || !self.printed.insert(name) => {
+                return self.reference(ty, enclosing);
+            }
             None if !annotated && ty.items().is_none() => return self.out += &quote(ty.label()),
             _ => {}
         }
@@ -123,11 +139,29 @@ impl<'a> Printer<'a> {
         self.out.push('}');
     }
 
-    fn reference(&mut self, full_name: &str, enclosing: &str) {
-        let shadowed = !full_name.contains('.')
-            && !enclosing.is_empty()
-            && self.all_names.contains(&*name::qualify(full_name, enclosing));
-        self.out += &quote(&[if shadowed { "." } else { "" }, full_name].concat());
+    fn reference(&mut self, ty: Type<'a>, enclosing: &str) {
+        let full_name = ty.label();
+        if let Some(left_out) = &mut self.left_out {
+            left_out.push(full_name);
+        }
+        let is_plain = self.form != Form::Full
+            || !(full_name.starts_with('.') || self.is_shadowed(ty, enclosing));
+        self.out += &if is_plain { quote(full_name) } else { quote(&name::absolute(full_name)) };
+    }
+
+    /// Whether the bare name of `ty` would be taken for another type.
+    fn is_shadowed(&mut self, ty: Type<'a>, enclosing: &str) -> bool {
+        if ty.namespace().is_some() {
+            return false;
+        }
+        let all_names = || {
+            let nodes = ty.graph.nodes.iter();
+            nodes.filter_map(|node| Some(&*node.named.as_ref()?.full_name)).collect()
+        };
+        Kind::primitive(ty.label()).is_some()
+            || (!enclosing.is_empty()
+                && (self.all_names.get_or_insert_with(all_names))
+                    .contains(&*name::qualify(ty.label(), enclosing)))
     }
 
     fn heading(&mut self, ty: Type<'a>, enclosing: &str) {
@@ -141,7 +175,11 @@ impl<'a> Printer<'a> {
         }
         self.member("type", &quote(if named.is_error { "error" } else { kind }));
         let (namespace, short_name) = name::split(&named.full_name);
-        self.member("name", &quote(short_name));
+        let name = match named.full_name.starts_with('.') {
+            true => name::absolute(&named.full_name),
+            false => short_name.into(),
+        };
+        self.member("name", &quote(&name));
         if namespace != enclosing {
             self.member("namespace", &quote(namespace));
         }
@@ -168,8 +206,10 @@ impl<'a> Printer<'a> {
         if ty.aliases().len() > 0 {
             let own = ty.namespace().unwrap_or("");
             let aliases = ty.aliases().map(|alias| match name::split(alias) {
-                (namespace, short_name) if namespace == own => short_name.to_owned(),
-                (namespace, short_name) => format!("{namespace}.{short_name}"),
+                (namespace, short_name) if namespace == own && !alias.starts_with('.') => {
+                    short_name.into()
+                }
+                _ => name::absolute(alias),
             });
             self.texts("aliases", aliases);
         }

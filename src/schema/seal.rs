@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::components::Components;
 use super::model::{Graph, Kind, NodeId};
 use super::{MAX_NESTING, Type, TypeKind, default, name};
 use crate::error::{Error, Result, error};
@@ -11,45 +12,83 @@ use crate::error::{Error, Result, error};
 pub(super) fn seal(graph: &mut Graph, roots: &[NodeId], lenient: bool) -> Result<()> {
     let mut walk = Walk {
         lenient,
-        seen: vec![0; graph.nodes.len()],
+        seen: vec![false; graph.nodes.len()],
         is_empty: vec![false; graph.nodes.len()],
         definitions: HashMap::new(),
+        has_redefinitions: false,
         names: Vec::new(),
-        round: 0,
     };
     for &id in roots {
-        walk.round += 1;
         let root = Type { graph, id };
         walk.visit(root, 0).map_err(|error| error.beneath(root.full_name().unwrap_or("")))?;
     }
-    let Walk { is_empty, seen, .. } = walk;
-    for (node, is_empty) in graph.nodes.iter_mut().zip(is_empty) {
-        node.is_empty = is_empty;
+    if roots.len() > 1 || walk.has_redefinitions {
+        check_printed_depths(graph, roots)?;
     }
-    default::encode_all(graph, (0..seen.len()).filter(|&id| seen[id] != 0), lenient)
+    let Walk { is_empty, seen, .. } = walk;
+    for (id, node) in graph.nodes.iter_mut().enumerate() {
+        (node.is_empty, node.is_reachable) = (is_empty[id], seen[id]);
+    }
+    graph.signatures.take();
+    default::encode_all(graph, (0..seen.len()).filter(|&id| seen[id]), lenient)
 }
 
-/// Visits types in the order in which they print, so the depth that it bounds is the printer's.
+/// Each root prints whole, and a name prints once, so the printer can go deeper than the walk did.
+fn check_printed_depths(graph: &Graph, roots: &[NodeId]) -> Result<()> {
+    let successors: Vec<Vec<_>> = (0..graph.nodes.len())
+        .map(|id| children(Type { graph, id }).map(|child| child.id).collect())
+        .collect();
+    // No path is longer than these bounds, which spare nearly every root a walk of its own.
+    let Components { members, index } = Components::of(&successors);
+    let mut bounds: Vec<usize> = Vec::with_capacity(members.len());
+    for members in members {
+        let exits = members.iter().flat_map(|&member| &successors[member]);
+        bounds.push(
+            members.len() + exits.filter_map(|&to| bounds.get(index[to])).max().unwrap_or(&0),
+        );
+    }
+    for &id in roots.iter().filter(|&&id| bounds[index[id]] > MAX_NESTING) {
+        let root = Type { graph, id };
+        if !prints_within(root, MAX_NESTING + 1, &mut HashSet::new()) {
+            return Err(too_deep().beneath(root.full_name().unwrap_or("")));
+        }
+    }
+    Ok(())
+}
+
+fn prints_within<'a>(ty: Type<'a>, levels: usize, printed: &mut HashSet<&'a str>) -> bool {
+    ty.full_name().is_some_and(|name| !printed.insert(name))
+        || (levels > 0 && children(ty).all(|child| prints_within(child, levels - 1, printed)))
+}
+
+fn children(ty: Type<'_>) -> impl Iterator<Item = Type<'_>> {
+    ty.branches().chain(ty.items()).chain(ty.fields().map(|field| field.ty()))
+}
+
+fn too_deep() -> Error {
+    error!(Schema, "types nest more than {MAX_NESTING} deep")
+}
+
+/// Visits types in the order in which they print.
 struct Walk<'a> {
     lenient: bool,
-    /// For each node, the last root from which it was reached.
-    seen: Vec<usize>,
-    round: usize,
+    seen: Vec<bool>,
     is_empty: Vec<bool>,
     definitions: HashMap<&'a str, Type<'a>>,
+    has_redefinitions: bool,
     names: Vec<&'a str>,
 }
 
 impl<'a> Walk<'a> {
     fn visit(&mut self, ty: Type<'a>, depth: usize) -> Result<()> {
-        let last_seen = std::mem::replace(&mut self.seen[ty.id], self.round);
-        if last_seen == self.round && ty.full_name().is_some() {
+        let was_seen = std::mem::replace(&mut self.seen[ty.id], true);
+        if was_seen && ty.full_name().is_some() {
             return Ok(());
         }
         if depth > MAX_NESTING {
-            return Err(error!(Schema, "types nest more than {MAX_NESTING} deep"));
+            return Err(too_deep());
         }
-        if last_seen == 0 {
+        if !was_seen {
             self.check(ty)?;
         }
         for child in ty.branches().chain(ty.items()) {
@@ -72,6 +111,7 @@ impl<'a> Walk<'a> {
         }
         if let Some(full_name) = ty.full_name() {
             let first = *self.definitions.entry(full_name).or_insert(ty);
+            self.has_redefinitions |= first.id != ty.id;
             if first.id != ty.id && !same_definition(first, ty) {
                 return Err(error!(Schema, "{full_name:?} is defined twice, in different ways"));
             }

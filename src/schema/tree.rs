@@ -47,15 +47,31 @@ impl<'a> Json<'a> {
 
     /// The value as JSON with no white space.
     pub(super) fn compact(&self) -> String {
-        let join = |parts: Vec<String>| parts.join(",");
+        let mut out = String::new();
+        self.append_compact(&mut out);
+        out
+    }
+
+    fn append_compact(&self, out: &mut String) {
+        let separator = |index| if index == 0 { "" } else { "," };
         match self {
-            Self::Text(text) => quote(text),
-            Self::Raw(raw) => compact(raw),
-            Self::List(items) => format!("[{}]", join(items.iter().map(Self::compact).collect())),
+            Self::Text(text) => *out += &quote(text),
+            Self::Raw(raw) => *out += &compact(raw),
+            Self::List(items) => {
+                out.push('[');
+                for (index, item) in items.iter().enumerate() {
+                    *out += separator(index);
+                    item.append_compact(out);
+                }
+                out.push(']');
+            }
             Self::Object(members) => {
-                let member =
-                    |(key, value): &(Cow<'_, str>, Self)| quote(key) + ":" + &value.compact();
-                format!("{{{}}}", join(members.iter().map(member).collect()))
+                out.push('{');
+                for (index, (key, value)) in members.iter().enumerate() {
+                    out.extend([separator(index), &quote(key), ":"]);
+                    value.append_compact(out);
+                }
+                out.push('}');
             }
         }
     }

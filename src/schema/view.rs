@@ -288,13 +288,15 @@ impl<'a> Field<'a> {
 impl Display for Type<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const BRANCHES_SHOWN: usize = 8;
+        // A program may hold a message for each symbol of an enum.
+        const LONGEST_NAME: usize = 200;
         match (self.kind(), self.items()) {
             (TypeKind::Union, _) => {
                 f.write_str("[")?;
                 for (index, branch) in self.branches().take(BRANCHES_SHOWN).enumerate() {
                     let name = branch.logical_type().filter(|_| branch.name().is_none());
                     let name = name.map_or(branch.label(), |logical| logical.name());
-                    write!(f, "{}{name}", if index == 0 { "" } else { ", " })?;
+                    write!(f, "{}{name:.LONGEST_NAME$}", if index == 0 { "" } else { ", " })?;
                 }
                 f.write_str(if self.branches().len() > BRANCHES_SHOWN { ", ...]" } else { "]" })
             }
@@ -307,7 +309,7 @@ impl Display for Type<'_> {
                 if let TypeKind::Fixed(size) = kind {
                     write!(f, "({size})")?;
                 }
-                self.full_name().map_or(Ok(()), |name| write!(f, " {name}"))
+                self.full_name().map_or(Ok(()), |name| write!(f, " {name:.LONGEST_NAME$}"))
             }
         }
     }

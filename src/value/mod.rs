@@ -2,6 +2,8 @@
 
 mod access;
 mod convert;
+mod display;
+mod nesting;
 mod record;
 mod serde_impls;
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Value;
+use super::nesting::Level;
 use crate::sideband::RecordNames;
 
 /// A record's name and fields. Records read with one schema share their names.
@@ -83,6 +84,9 @@ impl Record {
 impl fmt::Debug for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ", crate::error::printable(self.full_name()))?;
-        f.debug_map().entries(self.iter()).finish()
+        match Level::enter() {
+            Some(_level) => f.debug_map().entries(self.iter()).finish(),
+            None => f.debug_map().finish_non_exhaustive(),
+        }
     }
 }

@@ -193,7 +193,11 @@ impl Model {
             },
             Ty::Union(ref branches) => {
                 let branches = self.valid_branches(branches);
-                self.default(branches.get(source.below(branches.len()))?, source, depth)?
+                let at = source.below(branches.len());
+                // An earlier record could take the object, and then need its own defaults.
+                let is_contested = branches[..at].iter().any(|ty| matches!(ty, Ty::Named(_)));
+                let json = self.default(branches.get(at)?, source, depth)?;
+                (!is_contested || !json.is_object()).then_some(json)?
             }
             Ty::Named(index) => match &self.definitions[index].body {
                 Body::Fixed(size, _) => "\u{80}".repeat(*size).into(),
