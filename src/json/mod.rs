@@ -1,1 +1,95 @@
-//! Avro's JSON encoding, and plain JSON.
+//! Avro's JSON encoding and plain JSON, both ways.
+//!
+//! The functions here serve types with an [`AvroSchema`]. [`ToJson`] and [`FromJson`] serve any
+//! serde type, and transcode binary datums with no type at all.
+
+mod escape;
+mod parse;
+mod plan;
+mod print;
+mod transcoders;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use plan::Format;
+pub use transcoders::{FromJson, ToJson};
+
+use crate::de::from_slice;
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::reflect::AvroSchema;
+use crate::schema::Schema;
+use crate::ser::to_vec;
+use plan::Plan;
+
+/// Writes `value` under `schema` in Avro's JSON encoding.
+///
+/// ```
+/// let schema = r#"["null", "string"]"#.parse()?;
+/// assert_eq!(avro_serde::json::to_string(&Some("hi"), &schema)?, r#"{"string":"hi"}"#);
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// The value does not fit the schema, as for [`to_vec`].
+pub fn to_string<T: AvroSchema + Serialize + ?Sized>(value: &T, schema: &Schema) -> Result<String> {
+    write(&to_vec(value, schema)?, schema, Format::Avro)
+}
+
+/// As [`to_string`], in [plain JSON](Format::Plain).
+///
+/// ```
+/// let schema = r#"["null", {"type": "long", "logicalType": "timestamp-millis"}]"#.parse()?;
+/// let json = avro_serde::json::to_plain_string(&Some(1_500_i64), &schema)?;
+/// assert_eq!(json, r#""1970-01-01T00:00:01.500Z""#);
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+pub fn to_plain_string<T: AvroSchema + Serialize + ?Sized>(
+    value: &T,
+    schema: &Schema,
+) -> Result<String> {
+    write(&to_vec(value, schema)?, schema, Format::Plain)
+}
+
+/// Reads Avro's JSON encoding of one value of the schema `writer`, and resolves it into a `T`.
+///
+/// ```
+/// let writer = r#"["null", "int"]"#.parse()?;
+/// assert_eq!(avro_serde::json::from_str::<Option<f64>>(r#"{"int": 3}"#, &writer)?, Some(3.0));
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// The text is not one JSON value that fits `writer`, or the value cannot be read as a `T`, as for
+/// [`from_slice`].
+pub fn from_str<T: AvroSchema + DeserializeOwned>(json: &str, writer: &Schema) -> Result<T> {
+    read(json, writer, Format::Avro)
+}
+
+/// As [`from_str`], from [plain JSON](Format::Plain). A union's branch is chosen by fit, and a
+/// value that fits two equally well is an error.
+///
+/// ```
+/// let writer = r#"["null", {"type": "int", "logicalType": "date"}]"#.parse()?;
+/// let days = avro_serde::json::from_plain_str::<Option<i32>>(r#""1970-01-03""#, &writer)?;
+/// assert_eq!(days, Some(2));
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+pub fn from_plain_str<T: AvroSchema + DeserializeOwned>(json: &str, writer: &Schema) -> Result<T> {
+    read(json, writer, Format::Plain)
+}
+
+fn write(datum: &[u8], schema: &Schema, format: Format) -> Result<String> {
+    transcoders::print_string(Plan::cached(schema, format), schema, &Limits::DEFAULT, datum)
+}
+
+fn read<T>(json: &str, writer: &Schema, format: Format) -> Result<T>
+where
+    T: AvroSchema + DeserializeOwned,
+{
+    let plan = Plan::cached(writer, format);
+    transcoders::read(plan, &Limits::DEFAULT, json, |datum| from_slice(datum, writer))
+}

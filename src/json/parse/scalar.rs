@@ -1,0 +1,212 @@
+//! JSON values that hold no others. Numbers go from their text to their type in one step, so
+//! nothing is rounded twice.
+
+use std::str::FromStr;
+
+use super::Parser;
+use super::text::Number;
+use crate::error::{Error, ErrorKind, Result, error};
+use crate::json::plan::{DURATION_PARTS, Scalar, Token};
+use crate::logical::{Decimal, Extent, Moment, uuid};
+use crate::schema::LogicalType;
+use crate::schema::model::{Kind, NodeId};
+use crate::wire::Output;
+
+impl Parser<'_> {
+    #[inline]
+    pub(super) fn scalar(&mut self, id: NodeId, scalar: &Scalar, token: Token) -> Result<()> {
+        let start = self.text.position;
+        let fits = match (token, scalar) {
+            (Token::String, Scalar::String) => {
+                self.out.put_bytes(self.text.string()?.as_bytes());
+                Ok(true)
+            }
+            (Token::String, _) => {
+                let text = self.text.string()?;
+                self.string(scalar, &text)
+            }
+            (Token::Number, _) => {
+                let number = self.text.number()?;
+                self.number(scalar, number)
+            }
+            (Token::Null, Scalar::Null) => return self.text.word("null"),
+            (Token::Boolean, Scalar::Boolean) => {
+                let flag = self.text.peek() == Some(b't');
+                self.out.push(flag.into());
+                return self.text.word(if flag { "true" } else { "false" });
+            }
+            (Token::Object, Scalar::Duration) => return self.duration(),
+            _ => Ok(false),
+        };
+        match fits {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(self.misfit(id, start)),
+            // Whatever the cause, it is this value's, and another branch may still take it.
+            Err(error) => Err(Error::new(ErrorKind::InvalidValue, error.message()).at(start)),
+        }
+    }
+
+    /// Writes `text`, or says that the type takes no such string.
+    fn string(&mut self, scalar: &Scalar, text: &str) -> Result<bool> {
+        match *scalar {
+            Scalar::Enum(ref symbols) => match symbols.get(text) {
+                Some(index) => self.out.put_length(index),
+                None => return Ok(false),
+            },
+            Scalar::Bytes(extent) => self.code_points(extent, text)?,
+            Scalar::Float | Scalar::Double => {
+                let number = match text {
+                    "NaN" => f32::NAN,
+                    "Infinity" | "INF" => f32::INFINITY,
+                    "-Infinity" | "-INF" => f32::NEG_INFINITY,
+                    _ => return Ok(false),
+                };
+                match scalar {
+                    Scalar::Float => self.out.extend(number.to_le_bytes()),
+                    _ => self.out.extend(f64::from(number).to_le_bytes()),
+                }
+            }
+            Scalar::Temporal(logical) => {
+                let moment = Moment::from_text(text, logical)?;
+                let ticks = moment.to_ticks(logical)?;
+                if Moment::from_ticks(ticks, logical) != moment {
+                    return Err(error!(InvalidValue, "{text:.60?} is too precise for {logical}"));
+                }
+                self.out.put_long(ticks);
+            }
+            Scalar::Decimal(logical, extent) => self.decimal(logical, extent, text)?,
+            Scalar::Uuid(Extent::Fixed(_)) => self.out.extend(uuid::from_text(text)?),
+            Scalar::Uuid(Extent::Prefixed) => {
+                uuid::from_text(text)?;
+                self.out.put_bytes(text.as_bytes());
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// Writes `number`, or says that the type takes no numbers.
+    #[inline]
+    fn number(&mut self, scalar: &Scalar, number: Number<'_>) -> Result<bool> {
+        match *scalar {
+            Scalar::Int => {
+                let int: i32 = self.integer(number, "an int")?;
+                self.out.put_long(int.into());
+            }
+            Scalar::Long => {
+                let long = self.integer(number, "a long")?;
+                self.out.put_long(long);
+            }
+            Scalar::Float => {
+                let float: f32 = finite(number, "a float")?;
+                self.is_loose |=
+                    number.is_integer || (self.is_probing && !is_shortest(float, number));
+                self.out.extend(float.to_le_bytes());
+            }
+            Scalar::Double => {
+                self.is_loose |= number.is_integer;
+                self.out.extend(finite::<f64>(number, "a double")?.to_le_bytes());
+            }
+            Scalar::Temporal(logical) => {
+                let ticks = match logical.base() {
+                    Kind::Int => self.integer::<i32>(number, "an int")?.into(),
+                    _ => self.integer(number, "a long")?,
+                };
+                // Only a time beyond the calendar is printed as a number.
+                self.is_loose |=
+                    self.is_probing && Moment::from_ticks(ticks, logical).to_civil(logical).is_ok();
+                self.out.put_long(ticks);
+            }
+            Scalar::Decimal(logical, extent) => {
+                self.is_loose = true;
+                self.decimal(logical, extent, number.text)?;
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// Takes `1.0` and `1e3` too, but no fraction.
+    #[inline]
+    fn integer<T: FromStr + TryFrom<i128>>(&mut self, number: Number<'_>, name: &str) -> Result<T> {
+        self.is_loose |= !number.is_integer;
+        let whole = || Decimal::parse(number.text).ok()?.rescale(0).ok()?.small()?.try_into().ok();
+        number.text.parse().ok().or_else(whole).ok_or_else(|| out_of_range(number, name))
+    }
+
+    fn code_points(&mut self, extent: Extent, text: &str) -> Result<()> {
+        match (extent, text.chars().count()) {
+            (Extent::Prefixed, length) => self.out.put_length(length),
+            (Extent::Fixed(size), length) if size == length => {}
+            (Extent::Fixed(size), length) => {
+                return Err(error!(
+                    InvalidValue,
+                    "the string has {length} bytes, the fixed has {size}"
+                ));
+            }
+        }
+        for character in text.chars() {
+            self.out.push(character.try_into().map_err(|_| {
+                error!(
+                    InvalidValue,
+                    "{character:?} is not a byte: each is a code point up to U+00FF"
+                )
+            })?);
+        }
+        Ok(())
+    }
+
+    fn decimal(&mut self, logical: LogicalType, extent: Extent, text: &str) -> Result<()> {
+        let decimal = Decimal::parse(text)?;
+        if let LogicalType::Decimal { scale, .. } = logical {
+            self.is_loose |= decimal.scale() != scale as i32;
+        }
+        let start = self.out.len();
+        if extent != Extent::Prefixed {
+            return decimal.encode(logical, extent, self.out);
+        }
+        self.out.push(0);
+        decimal.encode(logical, extent, self.out)?;
+        self.out.splice_length(start..start + 1, self.out.len() - start - 1);
+        Ok(())
+    }
+
+    /// A part that is left out is zero.
+    #[inline(never)]
+    fn duration(&mut self) -> Result<()> {
+        let mut parts = [None; DURATION_PARTS.len()];
+        self.text.position += 1;
+        while self.text.has_more(parts.iter().all(Option::is_none), b'}')? {
+            let (key, position) = self.text.key()?;
+            let index = DURATION_PARTS.iter().position(|name| *name == key);
+            let (Some(index), Token::Number) =
+                (index.filter(|&index| parts[index].is_none()), self.text.token()?)
+            else {
+                let why = format_args!("a duration has one number for each of {DURATION_PARTS:?}");
+                return Err(self.refuse(position, why));
+            };
+            let number = self.text.number()?;
+            let part = self.integer::<u32>(number, "32 unsigned bits");
+            parts[index] = Some(part.map_err(|error| error.in_field(&key).at(position))?);
+        }
+        self.is_loose |= parts.contains(&None);
+        self.out.extend(parts.into_iter().flat_map(|part| part.unwrap_or(0).to_le_bytes()));
+        Ok(())
+    }
+}
+
+#[inline]
+fn finite<T: FromStr + Into<f64> + Copy>(number: Number<'_>, name: &str) -> Result<T> {
+    let parsed = number.text.parse().ok().filter(|&parsed: &T| parsed.into().is_finite());
+    parsed.ok_or_else(|| out_of_range(number, name))
+}
+
+/// Whether `float` would be printed with the digits of `number`.
+fn is_shortest(float: f32, number: Number<'_>) -> bool {
+    serde_json::to_string(&float).is_ok_and(|printed| printed.parse::<f64>() == number.text.parse())
+}
+
+#[cold]
+fn out_of_range(number: Number<'_>, name: &str) -> Error {
+    error!(InvalidValue, "{:.60} does not fit {name}", number.text)
+}

@@ -1,0 +1,201 @@
+//! Finds the branch of a union: by its label in Avro's JSON, and by fit in plain JSON.
+//!
+//! A value fits a branch *exactly* if it has the form in which that branch is printed, and
+//! *loosely* if it is only accepted. The one best fit wins. What a branch prints fits it exactly,
+//! so printed JSON is never read back as another branch.
+
+use super::Parser;
+use crate::error::{Error, ErrorKind, Result, error};
+use crate::json::plan::{Format, Token, Union};
+use crate::schema::model::NodeId;
+use crate::wire::Output;
+
+/// How a value fits a type. The greater is the better.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Fit {
+    /// The further that it got, the likelier it was meant.
+    Miss {
+        at: usize,
+    },
+    Loose {
+        end: usize,
+    },
+    Exact {
+        end: usize,
+    },
+}
+
+/// Whether `error` would stop any branch.
+pub(super) fn is_fatal(error: &Error) -> bool {
+    !matches!(error.kind(), ErrorKind::Mismatch | ErrorKind::InvalidValue)
+}
+
+impl Parser<'_> {
+    #[inline]
+    pub(super) fn union(&mut self, id: NodeId, union: &Union, token: Token) -> Result<()> {
+        match (self.plan.format, token, union.null) {
+            (_, Token::Null, Some(index)) => self.branch(union, index),
+            (Format::Avro, Token::Object, _) => self.labelled(id, union),
+            (Format::Avro, ..) => Err(self.unlabelled(id, self.text.position)),
+            (Format::Plain, ..) => match *union.candidates(token) {
+                [] => Err(self.misfit(id, self.text.position)),
+                [index] => self.branch(union, index),
+                _ => self.best_fit(id, union, token),
+            },
+        }
+    }
+
+    fn branch(&mut self, union: &Union, index: usize) -> Result<()> {
+        self.out.put_length(index);
+        self.value(union.branches[index].node)
+    }
+
+    #[inline(never)]
+    fn labelled(&mut self, id: NodeId, union: &Union) -> Result<()> {
+        let start = self.text.position;
+        let index = self.label(id, union)?;
+        self.branch(union, index)?;
+        match self.text.has_more(false, b'}')? {
+            true => Err(self.unlabelled(id, start)),
+            false => Ok(()),
+        }
+    }
+
+    /// Consumes a wrapper up to its value, and returns the branch that it names.
+    #[inline(never)]
+    fn label(&mut self, id: NodeId, union: &Union) -> Result<usize> {
+        let start = self.text.position;
+        self.text.position += 1;
+        if self.text.eat(b'}') {
+            return Err(self.unlabelled(id, start));
+        }
+        let (label, position) = self.text.key()?;
+        for table in [&union.by_label, &union.by_short_name] {
+            let mut named = table.all(&label);
+            match (named.next(), named.next()) {
+                (None, _) => {}
+                (Some(index), None) => return Ok(index),
+                _ => {
+                    let why = format_args!("{label:.60?} is ambiguous: it names several branches");
+                    return Err(self.refuse(position, why));
+                }
+            }
+        }
+        let ty = self.plan.ty(id);
+        Err(self.refuse(position, format_args!("the union {ty} has no branch {label:.60?}")))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn unlabelled(&self, id: NodeId, position: usize) -> Error {
+        let error = self.misfit(id, position);
+        let ty = self.plan.ty(id);
+        match ty.branches().find(|branch| !branch.is_null()) {
+            Some(branch) if !is_fatal(&error) => {
+                let (why, label) = (error.message(), branch.label());
+                let form = format_args!("name one branch, as in {{{label:?}: ...}}");
+                self.refuse(position, format_args!("{why}: {form}, or read it as plain JSON"))
+            }
+            _ => error,
+        }
+    }
+
+    #[inline(never)]
+    fn best_fit(&mut self, id: NodeId, union: &Union, token: Token) -> Result<()> {
+        let start = self.text.position;
+        let is_outermost = self.probed.as_ref().is_none_or(|probed| probed.is_empty());
+        let (mut best, mut chosen, mut rival) = (None, 0, None);
+        for &index in union.candidates(token) {
+            let fit = Some(self.probe(union.branches[index].node, Self::value)?);
+            if fit > best {
+                (best, chosen, rival) = (fit, index, None);
+            } else if fit == best {
+                rival.get_or_insert(index);
+            }
+        }
+        match (best, rival) {
+            // Whether the value is ambiguous matters only once the branch around it is chosen.
+            (Some(fit), _) if self.is_probing => return self.assume(fit),
+            (Some(Fit::Miss { at }), Some(_)) if at == start || token != Token::Object => {
+                return Err(self.misfit(id, start));
+            }
+            (Some(Fit::Miss { .. }), _) | (_, None) => {}
+            (_, Some(rival)) => return Err(self.ambiguous(union, [chosen, rival])),
+        }
+        self.branch(union, chosen).map_err(|error| match best {
+            Some(Fit::Miss { .. }) if is_outermost => self.nearest_miss(union, chosen, &error),
+            _ => error,
+        })?;
+        if is_outermost && let Some(probed) = &mut self.probed {
+            probed.clear();
+            // Clearing takes time in proportion to the capacity.
+            probed.shrink_to(64);
+        }
+        Ok(())
+    }
+
+    /// Finds how the next value fits the type `id`, and consumes nothing.
+    fn probe(
+        &mut self,
+        id: NodeId,
+        read: impl FnOnce(&mut Self, NodeId) -> Result<()>,
+    ) -> Result<Fit> {
+        let before = (self.text, self.budget, self.is_probing, self.is_loose);
+        let (written, strays) = (self.out.len(), self.strays.len());
+        (self.is_probing, self.is_loose) = (true, false);
+        let fit = match (read(self, id), self.text.position) {
+            (Ok(()), end) if self.is_loose => Fit::Loose { end },
+            (Ok(()), end) => Fit::Exact { end },
+            (Err(error), _) if is_fatal(&error) => return Err(error),
+            (Err(error), at) => Fit::Miss { at: error.offset().map_or(at, |at| at as usize) },
+        };
+        (self.text, self.budget, self.is_probing, self.is_loose) = before;
+        self.out.truncate(written);
+        self.strays.truncate(strays);
+        Ok(fit)
+    }
+
+    /// Tries an array or an object as the type `id`, unless that has been done. Without this, each
+    /// level of a recursive type would multiply the work.
+    #[inline(never)]
+    pub(super) fn probe_container(&mut self, id: NodeId, token: Token) -> Result<()> {
+        let key = (self.text.position, id);
+        if let Some(&fit) = self.probed.as_ref().and_then(|probed| probed.get(&key)) {
+            return self.assume(fit);
+        }
+        let fit = self.probe(id, |parser, id| parser.container(id, token))?;
+        self.probed.get_or_insert_default().insert(key, fit);
+        self.assume(fit)
+    }
+
+    /// Goes on probing as if the next value had just been read, and fitted like this.
+    fn assume(&mut self, fit: Fit) -> Result<()> {
+        match fit {
+            Fit::Miss { at } => return Err(self.refuse(at, format_args!(""))),
+            Fit::Loose { end } => (self.text.position, self.is_loose) = (end, true),
+            Fit::Exact { end } => self.text.position = end,
+        }
+        Ok(())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn ambiguous(&self, union: &Union, rivals: [usize; 2]) -> Error {
+        let [one, other] = rivals.map(|index| self.plan.ty(union.branches[index].node));
+        let found = self.text.describe(self.text.position).unwrap_or_default();
+        let fix = "only Avro's JSON encoding can say which is meant";
+        error!(Mismatch, "{found} is ambiguous: it fits both {one} and {other}, and {fix}")
+            .at(self.text.position)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn nearest_miss(&self, union: &Union, nearest: usize, error: &Error) -> Error {
+        let (why, nearest) = (error.message(), self.plan.ty(union.branches[nearest].node));
+        let message = format_args!("{why} (no branch fits, and {nearest} comes nearest)");
+        let position = error.offset().map_or(self.text.position, |offset| offset as usize);
+        let path = error.path();
+        let dot = if path.is_empty() || path.starts_with('[') { "" } else { "." };
+        Error::new(error.kind(), message).beneath(format_args!("{dot}{path}")).at(position)
+    }
+}

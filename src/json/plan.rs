@@ -1,0 +1,254 @@
+//! What each type of a schema looks like in JSON, worked out once for both directions.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::escape::put_string;
+use crate::logical::Extent;
+use crate::resolve::collection_depth;
+use crate::schema::matching::has_rivals;
+use crate::schema::model::{Graph, NodeId};
+use crate::schema::name::NameTable;
+use crate::schema::{LogicalType, Schema, Type, TypeKind};
+
+/// One of the two ways to write Avro data as JSON.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Format {
+    /// The specification's JSON encoding. A union's value names its branch, as in `{"int": 1}`,
+    /// and logical types stay raw.
+    #[default]
+    Avro,
+    /// JSON as people write it. Unions have no wrapper, and times, decimals and UUIDs are text.
+    Plain,
+}
+
+pub(super) struct Plan {
+    /// One for each node of the graph, at the same index.
+    pub(super) nodes: Vec<Node>,
+    pub(super) root: NodeId,
+    pub(super) format: Format,
+    /// The graph and not the schema, since a plan lives inside its schema.
+    pub(super) graph: Arc<Graph>,
+}
+
+pub(super) enum Node {
+    Scalar(Scalar),
+    Array(Collection),
+    Map(Collection),
+    Record(Record),
+    Union(Box<Union>),
+}
+
+pub(super) enum Scalar {
+    Null,
+    Boolean,
+    Int,
+    Long,
+    Float,
+    Double,
+    String,
+    Bytes(Extent),
+    Enum(NameTable<Arc<str>, usize>),
+    // Only plain JSON has the rest.
+    Temporal(LogicalType),
+    Decimal(LogicalType, Extent),
+    Uuid(Extent),
+    Duration,
+}
+
+/// The members of a duration in plain JSON, in the order of their bytes.
+pub(super) const DURATION_PARTS: [&str; 3] = ["months", "days", "millis"];
+
+#[derive(Clone, Copy)]
+pub(super) struct Collection {
+    pub(super) items: NodeId,
+    pub(super) depth: usize,
+}
+
+pub(super) struct Record {
+    pub(super) fields: Box<[Field]>,
+    pub(super) by_name: NameTable<Arc<str>, usize>,
+}
+
+pub(super) struct Field {
+    pub(super) name: Arc<str>,
+    /// `{"name":` for the first field, and `,"name":` for the others.
+    pub(super) opening: Box<[u8]>,
+    pub(super) node: NodeId,
+    pub(super) if_missing: Missing,
+}
+
+/// What a field that the JSON leaves out is given.
+pub(super) enum Missing {
+    Refused,
+    /// These bytes of the graph's defaults.
+    Default(Range<usize>),
+    /// The null at this index of its union.
+    Null(usize),
+}
+
+pub(super) struct Union {
+    pub(super) branches: Box<[Branch]>,
+    pub(super) null: Option<usize>,
+    pub(super) has_rivals: bool,
+    pub(super) by_label: NameTable<Box<str>, usize>,
+    pub(super) by_short_name: NameTable<Box<str>, usize>,
+    /// For each [`Token`], the branches whose values can start with it.
+    candidates: [Box<[usize]>; Token::ALL.len()],
+}
+
+pub(super) struct Branch {
+    pub(super) node: NodeId,
+    /// `{"label":`, where the value has a wrapper.
+    pub(super) wrapper: Option<Box<[u8]>>,
+}
+
+/// The kinds of JSON value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Token {
+    Null,
+    Boolean,
+    Number,
+    String,
+    Array,
+    Object,
+}
+
+impl Token {
+    const ALL: [Self; 6] =
+        [Self::Null, Self::Boolean, Self::Number, Self::String, Self::Array, Self::Object];
+}
+
+impl Plan {
+    /// The plan for `schema`, compiled on first use and kept in it.
+    pub(super) fn cached(schema: &Schema, format: Format) -> &Arc<Self> {
+        let compile = || Arc::new(Self::new(schema, format));
+        match format {
+            Format::Avro => schema.memo().get_or_insert::<Self, _>(compile),
+            Format::Plain => schema.memo().get_or_insert::<Format, _>(compile),
+        }
+    }
+
+    fn new(schema: &Schema, format: Format) -> Self {
+        let (root, graph) = (schema.root(), schema.graph().clone());
+        let nodes = (0..graph.nodes.len()).map(|id| Node::new(root.at(id), format)).collect();
+        Self { nodes, root: root.id, format, graph }
+    }
+
+    pub(super) fn ty(&self, id: NodeId) -> Type<'_> {
+        Type { graph: &self.graph, id }
+    }
+}
+
+impl std::fmt::Debug for Plan {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:?} JSON of {}", self.format, self.ty(self.root))
+    }
+}
+
+impl Node {
+    fn new(ty: Type<'_>, format: Format) -> Self {
+        let collection =
+            |items: Type<'_>| Collection { items: items.id, depth: collection_depth(items) };
+        match (ty.kind(), ty.items()) {
+            (TypeKind::Array, Some(items)) => Self::Array(collection(items)),
+            (_, Some(values)) => Self::Map(collection(values)),
+            (TypeKind::Record, _) => Self::Record(Record::new(ty, format)),
+            (TypeKind::Union, _) => Self::Union(Box::new(Union::new(ty, format))),
+            _ => Self::Scalar(Scalar::new(ty, format)),
+        }
+    }
+}
+
+impl Scalar {
+    fn new(ty: Type<'_>, format: Format) -> Self {
+        match (ty.logical_type().filter(|_| format == Format::Plain), ty.kind()) {
+            (Some(LogicalType::Uuid), _) => Self::Uuid(Extent::of(ty)),
+            (Some(LogicalType::Duration), _) => Self::Duration,
+            (Some(logical), _) if logical.is_decimal() => Self::Decimal(logical, Extent::of(ty)),
+            (Some(logical), _) => Self::Temporal(logical),
+            (_, TypeKind::Boolean) => Self::Boolean,
+            (_, TypeKind::Int) => Self::Int,
+            (_, TypeKind::Long) => Self::Long,
+            (_, TypeKind::Float) => Self::Float,
+            (_, TypeKind::Double) => Self::Double,
+            (_, TypeKind::String) => Self::String,
+            (_, TypeKind::Bytes | TypeKind::Fixed(_)) => Self::Bytes(Extent::of(ty)),
+            (_, TypeKind::Enum) => {
+                Self::Enum(ty.shared_symbols().iter().cloned().zip(0..).collect())
+            }
+            _ => Self::Null,
+        }
+    }
+}
+
+impl Record {
+    fn new(ty: Type<'_>, format: Format) -> Self {
+        let fields = ty.fields().enumerate().map(|(index, field)| {
+            let null = field.ty().branches().position(|branch| branch.kind() == TypeKind::Null);
+            let if_missing = match (field.node.default_bytes.clone(), null, format) {
+                (Some(default), ..) => Missing::Default(default),
+                (None, Some(index), Format::Plain) => Missing::Null(index),
+                (None, _, Format::Plain) if field.ty().is_null() => Missing::Default(0..0),
+                _ => Missing::Refused,
+            };
+            let opening = opening(if index == 0 { b'{' } else { b',' }, field.name());
+            Field { name: field.node.name.clone(), opening, node: field.ty().id, if_missing }
+        });
+        let fields: Box<[_]> = fields.collect();
+        Self { by_name: fields.iter().map(|field| field.name.clone()).zip(0..).collect(), fields }
+    }
+}
+
+impl Union {
+    fn new(ty: Type<'_>, format: Format) -> Self {
+        let branches = || ty.branches().zip(0..);
+        let branch = |branch: Type<'_>| {
+            let is_wrapped = format == Format::Avro && branch.kind() != TypeKind::Null;
+            Branch { node: branch.id, wrapper: is_wrapped.then(|| opening(b'{', branch.label())) }
+        };
+        let candidates = |token| {
+            let fitting = branches().filter(|(branch, _)| can_start_with(*branch, token));
+            fitting.map(|(_, index)| index).collect()
+        };
+        Self {
+            branches: ty.branches().map(branch).collect(),
+            null: ty.branches().position(|branch| branch.kind() == TypeKind::Null),
+            has_rivals: has_rivals(ty),
+            by_label: branches().map(|(branch, index)| (branch.label().into(), index)).collect(),
+            by_short_name: branches()
+                .filter_map(|(branch, index)| Some((branch.name()?.into(), index)))
+                .collect(),
+            candidates: Token::ALL.map(candidates),
+        }
+    }
+
+    pub(super) fn candidates(&self, token: Token) -> &[usize] {
+        &self.candidates[token as usize]
+    }
+}
+
+/// Whether plain JSON for `ty` can be a `token`.
+fn can_start_with(ty: Type<'_>, token: Token) -> bool {
+    match (ty.logical_type(), ty.kind()) {
+        (Some(LogicalType::Duration), _) | (_, TypeKind::Record | TypeKind::Map) => {
+            token == Token::Object
+        }
+        (Some(LogicalType::Uuid), _) => token == Token::String,
+        (Some(_), _) | (_, TypeKind::Float | TypeKind::Double) => {
+            matches!(token, Token::Number | Token::String)
+        }
+        (_, TypeKind::Null) => token == Token::Null,
+        (_, TypeKind::Boolean) => token == Token::Boolean,
+        (_, TypeKind::Int | TypeKind::Long) => token == Token::Number,
+        (_, TypeKind::Array) => token == Token::Array,
+        _ => token == Token::String,
+    }
+}
+
+fn opening(punctuation: u8, key: &str) -> Box<[u8]> {
+    let mut opening = vec![punctuation];
+    put_string(&mut opening, key);
+    opening.push(b':');
+    opening.into()
+}

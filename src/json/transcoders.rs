@@ -1,0 +1,211 @@
+//! The two precompiled transcoders, between binary datums and JSON text.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::{DeserializeOwned, DeserializeSeed};
+
+use super::parse::parse;
+use super::plan::{Format, Plan};
+use super::print::Print;
+use crate::de::{Decoder, State};
+use crate::error::{Error, Result};
+use crate::limits::Limits;
+use crate::resolve::Program;
+use crate::schema::Schema;
+use crate::ser::Encoder;
+
+/// Turns binary datums into JSON, with no [`Value`](crate::Value) in between. Cheap to make, clone
+/// and share.
+///
+/// ```
+/// use avro_serde::json::{Format, ToJson};
+///
+/// let schema = r#"["null", {"type": "int", "logicalType": "date"}]"#.parse()?;
+/// let mut json = Vec::new();
+/// ToJson::new(&schema, Format::Avro).transcode(&[2, 4], &mut json)?;
+/// ToJson::new(&schema, Format::Plain).transcode(&[2, 4], &mut json)?;
+/// assert_eq!(json, br#"{"int":2}"1970-01-03""#);
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct ToJson {
+    plan: Arc<Plan>,
+    schema: Schema,
+    limits: Limits,
+}
+
+impl ToJson {
+    /// Prints values of `schema` in `format`.
+    pub fn new(schema: &Schema, format: Format) -> Self {
+        let plan = Plan::cached(schema, format).clone();
+        Self { plan, schema: schema.clone(), limits: Limits::DEFAULT }
+    }
+
+    /// Replaces the default limits. A [`seed`](Self::seed) has those of whatever runs it.
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Appends the JSON of `datum`, on one line and with no line break. On an error, `json` is as
+    /// it was.
+    pub fn transcode(&self, datum: &[u8], json: &mut Vec<u8>) -> Result<()> {
+        print(&self.plan, &self.schema, &self.limits, datum, json)
+    }
+
+    /// A seed that appends the JSON of one datum, for a [`Decoder`] or a file whose *reader's*
+    /// schema is this transcoder's. So data can be resolved or projected on the way.
+    ///
+    /// ```
+    /// use avro_serde::Decoder;
+    /// use avro_serde::json::{Format, ToJson};
+    ///
+    /// let (writer, reader) = (r#""int""#.parse()?, r#"["null", "double"]"#.parse()?);
+    /// let (decoder, to_json) = (Decoder::new(&writer, &reader)?, ToJson::new(&reader, Format::Avro));
+    /// let mut json = Vec::new();
+    /// decoder.decode_seed(to_json.seed(&mut json), &[6])?;
+    /// assert_eq!(json, br#"{"double":3.0}"#);
+    /// # Ok::<(), avro_serde::Error>(())
+    /// ```
+    pub fn seed<'a>(
+        &'a self,
+        json: &'a mut Vec<u8>,
+    ) -> impl for<'de> DeserializeSeed<'de, Value = ()> + 'a {
+        Print::datum(&self.plan, json)
+    }
+
+    /// The JSON of any serde value, which is matched to the schema as an [`Encoder`] does it.
+    ///
+    /// ```
+    /// use avro_serde::json::{Format, ToJson};
+    ///
+    /// let schema = r#"{"type": "array", "items": ["null", "long"]}"#.parse()?;
+    /// let json = ToJson::new(&schema, Format::Avro).serialize(&[Some(1), None])?;
+    /// assert_eq!(json, r#"[{"long":1},null]"#);
+    /// # Ok::<(), avro_serde::Error>(())
+    /// ```
+    pub fn serialize<T: Serialize + ?Sized>(&self, value: &T) -> Result<String> {
+        let datum = Encoder::new(&self.schema).with_limits(self.limits).encode(value)?;
+        print_string(&self.plan, &self.schema, &self.limits, &datum)
+    }
+}
+
+/// Turns JSON into binary datums, with no [`Value`](crate::Value) in between. Cheap to make, clone
+/// and share.
+///
+/// Fields may come in any order, and a missing one takes its default. An error has the path, and
+/// its message ends with the column, and with the line if the text has several.
+///
+/// ```
+/// use avro_serde::json::{Format, FromJson};
+///
+/// let schema = r#"["null", {"type": "int", "logicalType": "date"}]"#.parse()?;
+/// let mut datum = Vec::new();
+/// FromJson::new(&schema, Format::Plain).transcode(r#""1970-01-03""#, &mut datum)?;
+/// assert_eq!(datum, [2, 4]);
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct FromJson {
+    plan: Arc<Plan>,
+    limits: Limits,
+}
+
+impl FromJson {
+    /// Reads JSON that was written for `schema` in `format`.
+    pub fn new(schema: &Schema, format: Format) -> Self {
+        Self { plan: Plan::cached(schema, format).clone(), limits: Limits::DEFAULT }
+    }
+
+    /// Replaces the default limits. The depth applies, and the size of a block bounds what
+    /// defaults may add up to.
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Appends the datum of `json`, which must be exactly one value. On an error, `datum` is as it
+    /// was.
+    pub fn transcode(&self, json: &str, datum: &mut Vec<u8>) -> Result<()> {
+        parse(&self.plan, &self.limits, json, true, datum).map(drop)
+    }
+
+    /// As [`transcode`](Self::transcode), for the first value of `json`. Returns the text after it
+    /// and any white space.
+    ///
+    /// ```
+    /// use avro_serde::json::{Format, FromJson};
+    ///
+    /// let from_json = FromJson::new(&r#""int""#.parse()?, Format::Plain);
+    /// let (mut rest, mut datums) = ("1\n2\n", Vec::new());
+    /// while !rest.is_empty() {
+    ///     rest = from_json.take(rest, &mut datums)?;
+    /// }
+    /// assert_eq!(datums, [2, 4]);
+    /// # Ok::<(), avro_serde::Error>(())
+    /// ```
+    pub fn take<'t>(&self, json: &'t str, datum: &mut Vec<u8>) -> Result<&'t str> {
+        parse(&self.plan, &self.limits, json, false, datum)
+    }
+
+    /// Reads `json` into any serde type, through a `decoder` whose *writer's* schema is this
+    /// transcoder's.
+    ///
+    /// ```
+    /// use avro_serde::Decoder;
+    /// use avro_serde::json::{Format, FromJson};
+    ///
+    /// let (writer, reader) = (r#"["null", "int"]"#.parse()?, r#"["double", "null"]"#.parse()?);
+    /// let decoder = Decoder::new(&writer, &reader)?;
+    /// let from_json = FromJson::new(&writer, Format::Avro);
+    /// assert_eq!(from_json.deserialize::<Option<f64>>(r#"{"int": 3}"#, &decoder)?, Some(3.0));
+    /// # Ok::<(), avro_serde::Error>(())
+    /// ```
+    pub fn deserialize<T: DeserializeOwned>(&self, json: &str, decoder: &Decoder) -> Result<T> {
+        read(&self.plan, &self.limits, json, |datum| decoder.decode(datum))
+    }
+}
+
+fn print(
+    plan: &Plan,
+    schema: &Schema,
+    limits: &Limits,
+    datum: &[u8],
+    json: &mut Vec<u8>,
+) -> Result<()> {
+    let program = schema.memo().get_or_insert::<ToJson, _>(|| Program::new(schema, schema));
+    let (program, start) = (program.as_ref().map_err(Error::clone)?, json.len());
+    let printed = State::new(program, Some(program), datum, limits).whole(Print::datum(plan, json));
+    printed.inspect_err(|_| json.truncate(start))
+}
+
+/// The JSON of a `datum` that was encoded only for this.
+pub(super) fn print_string(
+    plan: &Plan,
+    schema: &Schema,
+    limits: &Limits,
+    datum: &[u8],
+) -> Result<String> {
+    let mut json = Vec::with_capacity(4 * datum.len());
+    print(plan, schema, limits, datum, &mut json).map_err(without_offset)?;
+    String::from_utf8(json).map_err(serde::ser::Error::custom)
+}
+
+/// Has `decode` read the datum of `json`.
+pub(super) fn read<T>(
+    plan: &Plan,
+    limits: &Limits,
+    json: &str,
+    decode: impl FnOnce(&[u8]) -> Result<T>,
+) -> Result<T> {
+    let mut datum = Vec::with_capacity(json.len());
+    parse(plan, limits, json, true, &mut datum)?;
+    decode(&datum).map_err(without_offset)
+}
+
+/// An offset into a datum that the caller never sees would only mislead.
+#[cold]
+fn without_offset(error: Error) -> Error {
+    Error::new(error.kind(), error.message()).beneath(error.path())
+}
