@@ -5,8 +5,6 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::error::Result;
-use crate::schema::print::{Form, print};
-use crate::schema::{Type, rabin};
 use crate::wire::{Cursor, Output};
 
 /// The writer-only fields of a record, still encoded.
@@ -65,11 +63,6 @@ impl UnknownFields {
 }
 
 impl<'a> Kept<'a> {
-    /// Equal for two types exactly when the same bytes mean the same under both.
-    pub(crate) fn signature(ty: Type<'_>) -> u64 {
-        rabin(&print(ty, Form::Meaning))
-    }
-
     pub(crate) fn append_to(&self, encoded: &mut Vec<u8>) {
         encoded.put_bytes(self.name.as_bytes());
         encoded.extend(self.signature.to_le_bytes());

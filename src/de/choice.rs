@@ -1,5 +1,6 @@
 //! Rust enums, from Avro's enums and unions.
 
+use serde::de::value::U32Deserializer;
 use serde::de::{
     self, DeserializeSeed, Deserializer as _, EnumAccess, Expected, Unexpected, VariantAccess,
     Visitor,
@@ -10,7 +11,7 @@ use super::fields;
 use super::key::Key;
 use super::state::{State, amend};
 use crate::error::{Error, Result, error};
-use crate::resolve::op::{Identifier, Op, RecordForm, RecordOp};
+use crate::resolve::op::{EnumOp, Identifier, Op, RecordForm, RecordOp};
 use crate::schema::name::is_variant_for;
 
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -23,9 +24,42 @@ pub(super) fn enumeration<'p, 'de, V: Visitor<'de>>(
 ) -> Result<V::Value> {
     match op {
         Op::Enum(op) if op.trust.holds_for::<V>(Some(name), variants) => {
-            visitor.visit_enum(Position(state.symbol(op)?.position))
+            by_position(state, op, visitor)
         }
         _ => any_variant(state, op, name, variants, visitor),
+    }
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn by_position<'de, V: Visitor<'de>>(
+    state: &mut State<'_, 'de>,
+    op: &EnumOp,
+    visitor: V,
+) -> Result<V::Value> {
+    let position = state.symbol(op)?.position;
+    visit_position(position as u32, visitor).map_err(|Refused| has_no_data())
+}
+
+/// With an error that holds nothing, a unit enum is returned in a register. Only then does serde's
+/// match on the variant fold away, so that no branch depends on the symbol.
+#[inline]
+fn visit_position<'de, V: Visitor<'de>>(position: u32, visitor: V) -> Result<V::Value, Refused> {
+    visitor.visit_enum(U32Deserializer::new(position))
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("refused")]
+struct Refused;
+
+impl de::Error for Refused {
+    #[inline]
+    fn custom<T>(_: T) -> Self {
+        Self
+    }
+
+    #[inline]
+    fn invalid_value(_: Unexpected<'_>, _: &dyn Expected) -> Self {
+        Self
     }
 }
 
@@ -39,12 +73,12 @@ fn any_variant<'p, 'de, V: Visitor<'de>>(
 ) -> Result<V::Value> {
     let (key, content, record) = match state.settle_inline(op)? {
         Op::Enum(op) if op.trust.holds_for::<V>(Some(name), variants) => {
-            return visitor.visit_enum(Position(state.symbol(op)?.position));
+            return by_position(state, op, visitor);
         }
         &Op::Variant(index) => {
             let record = &state.program.records[index];
             let trusted = record.trust.holds_for::<V>(Some(name), variants);
-            state.budget.descend(record.depth)?;
+            state.enter(record)?;
             (state.key(record.steps[0].id, trusted), &record.steps[0].op, Some(record))
         }
         op => state
@@ -68,7 +102,7 @@ pub(super) fn bare<'p, 'de, V: Visitor<'de>>(
     visitor: V,
 ) -> Result<V::Value> {
     if record.form == RecordForm::Untagged {
-        state.budget.descend(record.depth)?;
+        state.enter(record)?;
         let mut result = Deserializer { state, op: &record.steps[0].op }.any(visitor);
         state.finish_variant(&mut result, record);
         return result;
@@ -88,9 +122,12 @@ impl<'p, 'de> State<'p, 'de> {
 
     #[inline]
     fn finish_variant<T>(&mut self, result: &mut Result<T>, record: &'p RecordOp) {
-        if result.is_err() || record.ending.is_some() {
-            let unread = if result.is_err() { &record.steps[..] } else { &[] };
-            amend(result, |error| self.finish_record(error, record, unread));
+        let step = &record.steps[0];
+        if result.is_err() || step.then.is_some() {
+            amend(result, |error| match error {
+                Some(error) => Err(self.blame(error, step)),
+                None => self.pass(&step.then),
+            });
         }
         self.budget.ascend(record.depth);
     }
@@ -152,58 +189,9 @@ impl<'p, 'de> State<'p, 'de> {
     }
 }
 
-/// A unit variant by position. Its methods do nothing that could differ between variants, so that
-/// serde's match on them folds away and no branch depends on the symbol.
-struct Position(usize);
-
-/// A unit variant by name.
-pub(super) struct Symbol<'p, 'de>(pub(super) Key<'p, 'de>);
-
-pub(super) struct Unit;
-
-impl<'de> EnumAccess<'de> for Position {
-    type Error = Error;
-    type Variant = Unit;
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Unit)> {
-        Ok((seed.deserialize(Key::Unsigned(self.0 as u64))?, Unit))
-    }
-}
-
-impl<'de> EnumAccess<'de> for Symbol<'_, 'de> {
-    type Error = Error;
-    type Variant = Unit;
-
-    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Unit)> {
-        Ok((seed.deserialize(self.0)?, Unit))
-    }
-}
-
 #[cold]
 fn has_no_data() -> Error {
     de::Error::invalid_type(Unexpected::UnitVariant, &"a variant with data")
-}
-
-impl<'de> VariantAccess<'de> for Unit {
-    type Error = Error;
-
-    #[inline]
-    fn unit_variant(self) -> Result<()> {
-        Ok(())
-    }
-
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, _: S) -> Result<S::Value> {
-        Err(has_no_data())
-    }
-
-    fn tuple_variant<V: Visitor<'de>>(self, _: usize, _: V) -> Result<V::Value> {
-        Err(has_no_data())
-    }
-
-    fn struct_variant<V: Visitor<'de>>(self, _: &'static [&'static str], _: V) -> Result<V::Value> {
-        Err(has_no_data())
-    }
 }
 
 struct Variant<'a, 'p, 'de> {

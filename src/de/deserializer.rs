@@ -41,7 +41,7 @@ impl<'de> Deserializer<'_, '_, 'de> {
                     _ => entries::record(state, record, false, visitor),
                 }
             }
-            Op::Map(map) => entries::map(state, map, visitor),
+            Op::Map(_) => entries::other(state, op, None, visitor),
             Op::Array(array) if array.as_map == AsMap::Always => {
                 items::pairs(state, array, visitor)
             }
@@ -196,7 +196,7 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_, '_, 'de> {
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         let state = self.state;
         match state.settle_content(self.op)? {
-            Op::Map(map) => entries::map(state, map, visitor),
+            op @ Op::Map(_) => entries::other(state, op, None, visitor),
             &Op::Record(index) => {
                 entries::record(state, &state.program.records[index], false, visitor)
             }

@@ -8,22 +8,22 @@ use super::deserializer::Deserializer;
 use super::items::Blocks;
 use super::key::Key;
 use super::scalar::temporal;
-use super::state::{State, amend};
+use super::state::State;
 use crate::error::{Error, Result, error};
 use crate::resolve::op::{KeyForm, MapOp, Op, RecordOp, Step};
 use crate::schema::shape::CalendarForm;
 
-pub(super) struct Entries<'a, 'p, 'de> {
+struct Entries<'a, 'p, 'de> {
     state: &'a mut State<'p, 'de>,
-    /// A step stays here until its value has been read, so that an error can name it.
     unread: &'p [Step],
     by_position: bool,
-    source: Source<'p, 'de>,
+    depth: usize,
+    rest: Rest<'p, 'de>,
 }
 
-/// What the entries come from, after the steps.
-enum Source<'p, 'de> {
-    Record(&'p RecordOp),
+/// What follows the steps.
+enum Rest<'p, 'de> {
+    Nothing,
     /// `key` is that of an entry whose value is still to be read.
     Map {
         map: &'p MapOp,
@@ -41,151 +41,139 @@ pub(super) fn record<'p, 'de, V: Visitor<'de>>(
     by_position: bool,
     visitor: V,
 ) -> Result<V::Value> {
-    visit(Entries::of_record(state, record, by_position)?, visitor)
+    state.enter(record)?;
+    visit(
+        Entries {
+            state,
+            unread: &record.steps,
+            by_position,
+            depth: record.depth,
+            rest: Rest::Nothing,
+        },
+        visitor,
+    )
 }
 
+/// Shows a map, or else what the struct `name` needs where the data has no record.
 #[inline]
-pub(super) fn map<'p, 'de, V: Visitor<'de>>(
+pub(super) fn other<'p, 'de, V: Visitor<'de>>(
     state: &mut State<'p, 'de>,
-    map: &'p MapOp,
+    op: &'p Op,
+    name: Option<&str>,
     visitor: V,
 ) -> Result<V::Value> {
-    visit(Entries::of_map(state, map)?, visitor)
+    visit(Entries::of_other(state, op, name, &visitor)?, visitor)
 }
 
 #[inline(never)]
-pub(super) fn visit<'de, V: Visitor<'de>>(
-    mut entries: Entries<'_, '_, 'de>,
-    visitor: V,
-) -> Result<V::Value> {
-    let mut result = visitor.visit_map(&mut entries);
-    amend(&mut result, |error| entries.finish(error));
-    result
+fn visit<'de, V: Visitor<'de>>(entries: Entries<'_, '_, 'de>, visitor: V) -> Result<V::Value> {
+    visitor.visit_map(entries)
 }
 
 impl<'a, 'p, 'de> Entries<'a, 'p, 'de> {
-    #[inline]
-    pub(super) fn of_record(
-        state: &'a mut State<'p, 'de>,
-        record: &'p RecordOp,
-        by_position: bool,
-    ) -> Result<Self> {
-        state.budget.descend(record.depth)?;
-        Ok(Self { state, unread: &record.steps, by_position, source: Source::Record(record) })
-    }
-
-    fn of_map(state: &'a mut State<'p, 'de>, map: &'p MapOp) -> Result<Self> {
-        state.budget.descend(map.depth)?;
-        let source = Source::Map { map, blocks: Blocks::open(state, false)?, key: None };
-        Ok(Self { state, unread: map.tag.as_slice(), by_position: false, source })
-    }
-
-    /// The entries for the struct `name` where the data has no record.
     #[inline(never)]
-    pub(super) fn of_other(
+    fn of_other(
         state: &'a mut State<'p, 'de>,
         op: &'p Op,
         name: Option<&str>,
         wanted: &dyn Expected,
     ) -> Result<Self> {
-        match (op, temporal(op)) {
-            (Op::Map(map), _) => Self::of_map(state, map),
+        let (unread, depth, rest) = match (op, temporal(op)) {
+            (Op::Map(map), _) => (
+                map.tag.as_slice(),
+                map.depth,
+                Rest::Map { map, blocks: Blocks::open(state, false)?, key: None },
+            ),
             (_, Some(temporal)) if name == Some("SystemTime") => {
                 state.take_apart(temporal, CalendarForm::SystemTime)?;
-                let source = Source::Parts(&["secs_since_epoch", "nanos_since_epoch"]);
-                Ok(Self { state, unread: &[], by_position: false, source })
+                (&[][..], 0, Rest::Parts(&["secs_since_epoch", "nanos_since_epoch"]))
             }
-            _ => Err(state.unexpected(op, wanted)),
-        }
-    }
-
-    #[inline(never)]
-    fn next_name(&mut self) -> Result<Option<Key<'p, 'de>>> {
-        if let Some(step) = self.unread.first() {
-            return Ok(Some(self.state.name(step.id.name)));
-        }
-        match &mut self.source {
-            Source::Record(_) => Ok(None),
-            Source::Parts(names) => Ok(names.split_off_first().map(|name| Key::Borrowed(name))),
-            Source::Map { map, blocks, key } => {
-                if key.take().is_some() {
-                    self.state.ignore(&map.value)?;
-                }
-                if !blocks.advance(self.state)? {
-                    return Ok(None);
-                }
-                let text = *key.insert(self.state.cursor.string()?);
-                let parsed = match map.keys {
-                    KeyForm::Text => Some(Key::Borrowed(text)),
-                    KeyForm::Boolean => text.parse().ok().map(Key::Boolean),
-                    KeyForm::Integer => {
-                        text.parse().map(Key::Unsigned).or(text.parse().map(Key::Signed)).ok()
-                    }
-                };
-                parsed
-                    .map(Some)
-                    .ok_or_else(|| error!(InvalidValue, "the key does not fit the map's key type"))
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn finish(&mut self, error: Option<Error>) -> Result<()> {
-        let (result, depth) = match self.source {
-            Source::Record(record) => {
-                (self.state.finish_record(error, record, self.unread), record.depth)
-            }
-            Source::Parts(_) => (error.map_or(Ok(()), Err), 0),
-            Source::Map { map, .. } => (self.finish_map(error), map.depth),
+            _ => return Err(state.unexpected(op, wanted)),
         };
-        self.state.budget.ascend(depth);
-        result
+        state.budget.descend(depth)?;
+        Ok(Self { state, unread, by_position: false, depth, rest })
     }
 
-    fn finish_map(&mut self, error: Option<Error>) -> Result<()> {
-        self.unread = &[];
-        let mut outcome = error.map_or(Ok(true), Err);
-        while let Ok(true) = outcome {
-            outcome = self.next_name().map(|key| key.is_some());
+    /// The next key after the steps.
+    #[inline(never)]
+    fn later_key(&mut self) -> Result<Option<Key<'p, 'de>>> {
+        let Rest::Map { map, blocks, key } = &mut self.rest else {
+            let Rest::Parts(names) = &mut self.rest else { return Ok(None) };
+            return Ok(names.split_off_first().map(|name| Key::Borrowed(name)));
+        };
+        if key.take().is_some() {
+            self.state.ignore(&map.value)?;
         }
-        outcome.map(drop).map_err(|error| match self.source {
-            Source::Map { key: Some(key), .. } => self.state.lose(error.in_entry(key)),
+        if !blocks.advance(self.state)? {
+            self.rest = Rest::Nothing;
+            return Ok(None);
+        }
+        let text = *key.insert(self.state.cursor.string()?);
+        let parsed = match map.keys {
+            KeyForm::Text => Some(Key::Borrowed(text)),
+            KeyForm::Boolean => text.parse().ok().map(Key::Boolean),
+            KeyForm::Integer => {
+                text.parse().map(Key::Unsigned).or(text.parse().map(Key::Signed)).ok()
+            }
+        };
+        parsed
+            .map(Some)
+            .ok_or_else(|| error!(InvalidValue, "the key does not fit the map's key type"))
+    }
+
+    /// Names the field or the entry that is being read.
+    #[cold]
+    #[inline(never)]
+    fn blame(&mut self, error: Error) -> Error {
+        match (self.unread.first(), &self.rest) {
+            (Some(step), _) => self.state.blame(error, step),
+            (_, &Rest::Map { key: Some(key), .. }) => self.state.lose(error.in_entry(key)),
             _ => self.state.lose(error),
-        })
-    }
-
-    #[inline]
-    fn value_op(&self) -> &'p Op {
-        match (self.unread.first(), &self.source) {
-            (Some(step), _) => &step.op,
-            (None, Source::Map { map, .. }) => &map.value,
-            (None, _) => &Op::Part,
         }
     }
 
-    #[inline]
-    fn value_was_read(&mut self) {
-        if self.unread.split_off_first().is_none()
-            && let Source::Map { key, .. } = &mut self.source
-        {
-            *key = None;
+    #[cold]
+    #[inline(never)]
+    fn abandon(&mut self) {
+        self.state.abandon_steps(self.unread);
+        if let Rest::Map { map, mut blocks, key } = self.rest {
+            self.state.finish_late(|state| {
+                key.map_or(Ok(()), |_| state.ignore(&map.value))?;
+                while blocks.advance(state)? {
+                    state.cursor.bytes()?;
+                    state.ignore(&map.value)?;
+                }
+                Ok(())
+            });
         }
     }
 }
 
-impl<'de> MapAccess<'de> for &mut Entries<'_, '_, 'de> {
+impl Drop for Entries<'_, '_, '_> {
+    #[inline]
+    fn drop(&mut self) {
+        if !self.unread.is_empty() || matches!(self.rest, Rest::Map { .. }) {
+            self.abandon();
+        }
+        self.state.budget.ascend(self.depth);
+    }
+}
+
+impl<'de> MapAccess<'de> for Entries<'_, '_, 'de> {
     type Error = Error;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        let key = match self.by_position {
-            true => self.unread.first().map(|step| Key::Unsigned(step.id.position as u64)),
-            false => self.next_name()?,
+        let key = match self.unread.first() {
+            Some(step) if self.by_position => Key::Unsigned(step.id.position as u64),
+            Some(step) => self.state.name(step.id.name),
+            None if matches!(self.rest, Rest::Nothing) => return Ok(None),
+            None => match self.later_key().map_err(|error| self.blame(error))? {
+                Some(key) => key,
+                None => return Ok(None),
+            },
         };
-        match key {
-            Some(key) => seed.deserialize(key).map(Some),
-            None => Ok(None),
-        }
+        seed.deserialize(key).map(Some).map_err(|error| self.blame(error))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -195,17 +183,25 @@ impl<'de> MapAccess<'de> for &mut Entries<'_, '_, 'de> {
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
-        let op = self.value_op();
-        let result = seed.deserialize(Deserializer { state: self.state, op });
-        if result.is_ok() {
-            self.value_was_read();
+        let (op, then) = match (self.unread.first(), &self.rest) {
+            (Some(step), _) => (&step.op, &step.then),
+            (None, Rest::Map { map, .. }) => (&map.value, &None),
+            (None, _) => (&Op::Part, &None),
+        };
+        let value = seed
+            .deserialize(Deserializer { state: self.state, op })
+            .map_err(|error| self.blame(error))?;
+        if self.unread.split_off_first().is_none()
+            && let Rest::Map { key, .. } = &mut self.rest
+        {
+            *key = None;
         }
-        result
+        self.state.pass(then).map(|()| value)
     }
 
     fn size_hint(&self) -> Option<usize> {
-        match &self.source {
-            Source::Map { blocks, .. } => Some(blocks.remaining),
+        match &self.rest {
+            Rest::Map { blocks, .. } => Some(blocks.remaining),
             _ => Some(self.unread.len()),
         }
     }

@@ -3,8 +3,8 @@
 use serde::de::{DeserializeSeed, Expected, SeqAccess, Visitor};
 
 use super::deserializer::Deserializer;
-use super::entries::{self, Entries};
-use super::state::{State, amend};
+use super::entries;
+use super::state::State;
 use crate::error::{Error, Result, error};
 use crate::resolve::op::{Op, RecordOp, Step};
 use crate::wire::Cursor;
@@ -19,17 +19,14 @@ pub(super) fn structure<'p, 'de, V: Visitor<'de>>(
     visitor: V,
 ) -> Result<V::Value> {
     let op = if let Op::Record(_) = op { op } else { state.settle_content(op)? };
-    let entries = if let &Op::Record(index) = op {
-        let record = &state.program.records[index];
-        let trusted = record.trust.holds_for::<V>(name, fields);
-        if trusted && record.in_order {
-            return in_wire_order(state, record, visitor);
-        }
-        Entries::of_record(state, record, trusted)?
+    let &Op::Record(index) = op else { return entries::other(state, op, name, visitor) };
+    let record = &state.program.records[index];
+    let trusted = record.trust.holds_for::<V>(name, fields);
+    if trusted && record.in_order {
+        in_wire_order(state, record, visitor)
     } else {
-        Entries::of_other(state, op, name, &visitor)?
-    };
-    entries::visit(entries, visitor)
+        entries::record(state, record, trusted, visitor)
+    }
 }
 
 /// Shows the steps of `record` as a sequence, as they come.
@@ -39,32 +36,35 @@ pub(super) fn in_wire_order<'p, 'de, V: Visitor<'de>>(
     record: &'p RecordOp,
     visitor: V,
 ) -> Result<V::Value> {
-    state.budget.descend(record.depth)?;
-    let mut fields = Fields { state, unread: &record.steps };
-    let mut result = visitor.visit_seq(&mut fields);
-    let unread = fields.unread;
-    if result.is_err() || !unread.is_empty() || record.ending.is_some() {
-        amend(&mut result, |error| state.finish_record(error, record, unread));
-    }
-    state.budget.ascend(record.depth);
-    result
+    state.enter(record)?;
+    visitor.visit_seq(Fields { state, unread: &record.steps, depth: record.depth })
 }
 
 struct Fields<'a, 'p, 'de> {
     state: &'a mut State<'p, 'de>,
-    /// A step stays here until it has been read, so that an error can name it.
     unread: &'p [Step],
+    depth: usize,
 }
 
-impl<'de> SeqAccess<'de> for &mut Fields<'_, '_, 'de> {
+impl Drop for Fields<'_, '_, '_> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn drop(&mut self) {
+        if !self.unread.is_empty() {
+            self.state.abandon_steps(self.unread);
+        }
+        self.state.budget.ascend(self.depth);
+    }
+}
+
+impl<'de> SeqAccess<'de> for Fields<'_, '_, 'de> {
     type Error = Error;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        let Some((step, later)) = self.unread.split_first() else { return Ok(None) };
-        let value = seed.deserialize(Deserializer { state: self.state, op: &step.op })?;
-        self.unread = later;
-        Ok(Some(value))
+        match self.unread.split_off_first() {
+            Some(step) => self.state.step(step, seed).map(Some),
+            None => Ok(None),
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -98,7 +98,7 @@ fn reordered<'p, 'de, V: Visitor<'de>>(
     record: &'p RecordOp,
     visitor: V,
 ) -> Result<V::Value> {
-    state.budget.descend(record.depth)?;
+    state.enter(record)?;
     let places = state.locate_fields(record)?;
     let (end, suspended) = (state.cursor, state.suspended.take());
     let value = visitor.visit_seq(Located { state, places })?;
@@ -114,17 +114,17 @@ impl<'p, 'de> State<'p, 'de> {
     /// Passes over a record, and returns its fields with the reader's last one first.
     fn locate_fields(&mut self, record: &'p RecordOp) -> Result<Vec<Place<'p, 'de>>> {
         let mut places = Vec::with_capacity(record.steps.len());
-        // The second pass is the one that is charged.
-        let budget = self.budget;
         for step in &record.steps {
+            // The second pass over a value is the one that is charged.
+            let budget = self.budget;
             let located = self.settle(&step.op).and_then(|op| {
                 places.push((step, op, self.cursor));
                 self.ignore(op)
             });
-            located.map_err(|error| self.blame(error, Some(step)))?;
+            located.map_err(|error| self.blame(error, step))?;
+            self.budget = budget;
+            self.pass(&step.then)?;
         }
-        self.budget = budget;
-        self.finish_record(None, record, &[])?;
         places.sort_unstable_by_key(|(step, ..)| std::cmp::Reverse(step.id.position));
         Ok(places)
     }
@@ -159,7 +159,7 @@ impl<'de> SeqAccess<'de> for Located<'_, '_, 'de> {
         let Some((step, op, cursor)) = self.places.pop() else { return Ok(None) };
         self.state.cursor = cursor;
         let value = seed.deserialize(Deserializer { state: self.state, op });
-        value.map(Some).map_err(|error| self.state.blame(error, Some(step)))
+        value.map(Some).map_err(|error| self.state.blame(error, step))
     }
 
     fn size_hint(&self) -> Option<usize> {

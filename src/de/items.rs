@@ -4,7 +4,7 @@ use serde::de::{DeserializeSeed, Expected, MapAccess, SeqAccess, Visitor};
 
 use super::deserializer::Deserializer;
 use super::scalar::temporal;
-use super::state::{State, amend};
+use super::state::State;
 use crate::error::{Error, Result, error};
 use crate::logical::{Extent, Moment};
 use crate::resolve::op::{ArrayOp, Op, RecordOp, TemporalOp};
@@ -79,13 +79,10 @@ impl Blocks {
         Ok(Self { remaining: count, total: self.total + count, end, is_last: count == 0, ..self })
     }
 
-    /// Names the item that was last moved to.
-    #[cold]
-    pub(super) fn blame(self, error: Error) -> Error {
-        match (self.total - self.remaining).checked_sub(1) {
-            Some(index) if !self.is_last || self.remaining > 0 => error.in_item(index),
-            _ => error,
-        }
+    /// The index of the item that was last moved to.
+    #[inline]
+    fn index(&self) -> usize {
+        self.total - self.remaining - 1
     }
 }
 
@@ -93,6 +90,19 @@ struct Items<'a, 'p, 'de> {
     state: &'a mut State<'p, 'de>,
     item: &'p Op,
     blocks: Blocks,
+    depth: usize,
+    /// How many items a tuple takes.
+    length: Option<usize>,
+}
+
+impl Drop for Items<'_, '_, '_> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn drop(&mut self) {
+        if !self.blocks.is_last || self.blocks.remaining != 0 {
+            self.state.abandon_items(self.item, self.blocks, self.length);
+        }
+        self.state.budget.ascend(self.depth);
+    }
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -129,15 +139,11 @@ fn visit<'p, 'de, V: Visitor<'de>>(
             (item, Blocks::exactly(count), 0)
         }
     };
-    state.budget.descend(depth)?;
-    let mut items = Items { state, item, blocks };
-    let mut result = visitor.visit_seq(&mut items);
-    let blocks = items.blocks;
-    if result.is_err() || !blocks.is_last || blocks.remaining != 0 {
-        amend(&mut result, |error| state.finish_items(error, item, blocks, length));
+    if let Some(length) = length {
+        state.check_length(blocks.total, length, &visitor)?;
     }
-    state.budget.ascend(depth);
-    result
+    state.budget.descend(depth)?;
+    visitor.visit_seq(Items { state, item, blocks, depth, length })
 }
 
 impl<'p> State<'p, '_> {
@@ -180,40 +186,38 @@ impl<'p> State<'p, '_> {
         Ok(self.spare().parts.len())
     }
 
-    /// Ends a sequence whose visitor failed or stopped early.
+    /// Passes over the items that a visitor left. A tuple must leave none.
     #[inline(never)]
-    fn finish_items(
-        &mut self,
-        error: Option<Error>,
-        item: &'p Op,
-        mut blocks: Blocks,
-        length: Option<usize>,
-    ) -> Result<()> {
-        let drain = || {
-            while blocks.advance(self)? {
-                self.ignore(item)?;
+    fn abandon_items(&mut self, item: &'p Op, mut blocks: Blocks, length: Option<usize>) {
+        self.finish_late(|state| {
+            while blocks.advance(state)? {
+                state.ignore(item).map_err(|error| error.in_item(blocks.index()))?;
             }
-            Ok(())
-        };
-        if let Err(error) = error.map_or_else(drain, Err) {
-            return Err(self.lose(blocks.blame(error)));
-        }
-        match length {
-            Some(length) => self.check_length(blocks.total, length, &format!("{length}").as_str()),
-            None => Ok(()),
-        }
+            length.map_or(Ok(()), |length| {
+                state.check_length(blocks.total, length, &length.to_string().as_str())
+            })
+        });
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn blame_item(&mut self, error: Error, index: usize) -> Error {
+        self.lose(error.in_item(index))
     }
 }
 
-impl<'de> SeqAccess<'de> for &mut Items<'_, '_, 'de> {
+impl<'de> SeqAccess<'de> for Items<'_, '_, 'de> {
     type Error = Error;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        if !self.blocks.advance(self.state)? {
+        if !self.blocks.advance(self.state).map_err(|error| self.state.lose(error))? {
             return Ok(None);
         }
-        seed.deserialize(Deserializer { state: self.state, op: self.item }).map(Some)
+        match seed.deserialize(Deserializer { state: self.state, op: self.item }) {
+            Ok(item) => Ok(Some(item)),
+            Err(error) => Err(self.state.blame_item(error, self.blocks.index())),
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -242,55 +246,53 @@ pub(super) fn pairs<'p, 'de, V: Visitor<'de>>(
     };
     let blocks = Blocks::open(state, array.items_are_empty)?;
     state.budget.descend(1)?;
-    let mut pairs = Pairs { state, pair, blocks, awaits_value: false };
-    let mut result = visitor.visit_map(&mut pairs);
-    amend(&mut result, |error| {
-        let error = error.or_else(|| pairs.drop_unread_value().err());
-        pairs.state.finish_items(error, &array.item, pairs.blocks, None)
-    });
-    state.budget.ascend(1);
-    result
+    visitor.visit_map(Pairs {
+        items: Items { state, item: &array.item, blocks, depth: 1, length: None },
+        pair,
+        awaits_value: false,
+    })
 }
 
 struct Pairs<'a, 'p, 'de> {
-    state: &'a mut State<'p, 'de>,
+    items: Items<'a, 'p, 'de>,
     pair: &'p RecordOp,
-    blocks: Blocks,
     awaits_value: bool,
 }
 
-impl Pairs<'_, '_, '_> {
-    fn drop_unread_value(&mut self) -> Result<()> {
-        match std::mem::take(&mut self.awaits_value) {
-            true => self.state.finish_record(None, self.pair, &self.pair.steps[1..]),
-            false => Ok(()),
+impl Drop for Pairs<'_, '_, '_> {
+    fn drop(&mut self) {
+        if self.awaits_value {
+            self.items.state.abandon_steps(&self.pair.steps[1..]);
         }
     }
 }
 
-impl<'de> MapAccess<'de> for &mut Pairs<'_, '_, 'de> {
+impl<'de> MapAccess<'de> for Pairs<'_, '_, 'de> {
     type Error = Error;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        self.drop_unread_value()?;
-        if !self.blocks.advance(self.state)? {
+        let Items { state, blocks, .. } = &mut self.items;
+        if std::mem::take(&mut self.awaits_value) {
+            state.ignore_steps(&self.pair.steps[1..])?;
+        }
+        if !blocks.advance(state).map_err(|error| state.lose(error))? {
             return Ok(None);
         }
         self.awaits_value = true;
-        let key = seed.deserialize(Deserializer { state: self.state, op: &self.pair.steps[0].op });
-        key.map(Some).map_err(|error| error.in_field("key"))
+        let key =
+            state.pass(&self.pair.opening).and_then(|()| state.step(&self.pair.steps[0], seed));
+        key.map(Some).map_err(|error| error.in_item(blocks.index()))
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
         self.awaits_value = false;
-        let value =
-            seed.deserialize(Deserializer { state: self.state, op: &self.pair.steps[1].op });
-        let value = value.map_err(|error| error.in_field("value"))?;
-        self.state.finish_record(None, self.pair, &[])?;
-        Ok(value)
+        self.items
+            .state
+            .step(&self.pair.steps[1], seed)
+            .map_err(|error| error.in_item(self.items.blocks.index()))
     }
 
     fn size_hint(&self) -> Option<usize> {
-        Some(self.blocks.remaining)
+        Some(self.items.blocks.remaining)
     }
 }

@@ -3,7 +3,6 @@
 use serde::de::{self, Unexpected, Visitor};
 use serde::forward_to_deserialize_any;
 
-use super::choice::Symbol;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -21,6 +20,7 @@ impl<'de> Key<'_, 'de> {
     pub(super) fn visit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self {
             Self::Unsigned(number) => visitor.visit_u64(number),
+            Self::Borrowed(text) => visitor.visit_borrowed_str(text),
             _ => self.visit_other(visitor),
         }
     }
@@ -97,7 +97,10 @@ impl<'de> de::Deserializer<'de> for Key<'_, 'de> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        visitor.visit_enum(Symbol(self))
+        match self.text() {
+            Some(text) => visitor.visit_enum(de::value::StrDeserializer::new(text)),
+            None => self.visit(visitor),
+        }
     }
 
     forward_to_deserialize_any! {

@@ -12,6 +12,7 @@ mod key;
 mod lossless;
 mod scalar;
 mod state;
+mod steps;
 
 use std::marker::PhantomData;
 

@@ -7,8 +7,8 @@ use super::key::Key;
 use crate::error::{Error, Result, error};
 use crate::limits::{Budget, Limits};
 use crate::resolve::Program;
-use crate::resolve::op::{Gap, Name, Op, RecordOp, Step};
-use crate::wire::{Cursor, Input};
+use crate::resolve::op::{Name, Op};
+use crate::wire::{Cursor, Input, unlikely};
 
 /// Reads consecutive datums from one slice, under one budget.
 pub(crate) struct State<'p, 'de> {
@@ -16,7 +16,7 @@ pub(crate) struct State<'p, 'de> {
     pub(crate) budget: Budget,
     pub(super) program: &'p Program,
     /// The program again, if it outlives the input and so can lend its names and defaults.
-    lender: Option<&'de Program>,
+    pub(super) lender: Option<&'de Program>,
     /// The input, while the cursor is in a default. Defaults are whole, so they never nest.
     pub(super) suspended: Option<Cursor<'de>>,
     pub(super) spare: Option<Box<Spare<'de>>>,
@@ -31,6 +31,8 @@ pub(super) struct Spare<'de> {
     pub(super) kept: Vec<&'de [u8]>,
     /// An error left the cursor within a value, so nothing after it can be trusted.
     is_lost: bool,
+    /// What went wrong while passing over the rest of a value whose visitor had already returned.
+    late_error: Option<Error>,
 }
 
 impl<'p, 'de> State<'p, 'de> {
@@ -79,7 +81,8 @@ impl<'p, 'de> State<'p, 'de> {
     #[inline(never)]
     fn conclude(&mut self, error: Option<Error>, is_last: bool) -> Result<()> {
         let position = self.suspended.take().unwrap_or(self.cursor).position();
-        let error = match (error, self.cursor.rest().len()) {
+        let late_error = self.spare.as_mut().and_then(|spare| spare.late_error.take());
+        let error = match (late_error.or(error), self.cursor.rest().len()) {
             (Some(error), _) => error.beneath(&self.program.root_name),
             _ if self.spare.as_ref().is_some_and(|spare| spare.is_lost) => {
                 error!(Custom, "a `Deserialize` impl ignored an error in the middle of a value")
@@ -107,6 +110,7 @@ impl<'p, 'de> State<'p, 'de> {
     }
 
     /// The name at `index`, borrowed for as long as it can be.
+    #[inline]
     pub(super) fn name(&self, index: usize) -> Key<'p, 'de> {
         match (&self.program.names[index], self.lender) {
             (Name::Static(name), _) => Key::Borrowed(name),
@@ -125,7 +129,7 @@ impl<'p, 'de> State<'p, 'de> {
     pub(super) fn settle_inline(&mut self, mut op: &'p Op) -> Result<&'p Op> {
         loop {
             op = match op {
-                Op::After(after) => self.cross(&after.0).map(|()| &after.1)?,
+                Op::After(after) => self.skip(&after.0).map(|()| &after.1)?,
                 Op::Optional(optional) => match optional.some_byte {
                     0 => self.cursor.choose(&[&optional.some, &Op::Null], "union branch")?,
                     _ => self.cursor.choose(&[&Op::Null, &optional.some], "union branch")?,
@@ -146,34 +150,6 @@ impl<'p, 'de> State<'p, 'de> {
         }
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn cross(&mut self, gap: &Gap) -> Result<()> {
-        if gap.resume {
-            self.cursor = self.suspended.take().unwrap_or(self.cursor);
-        }
-        self.program.skips.run(&gap.skip, &mut self.cursor, &mut self.budget)?;
-        if !gap.keep.is_empty() {
-            self.keep(gap)?;
-        }
-        if let Some(default) = &gap.inject {
-            let defaults = self.lender.map_or(self.program.static_defaults, Program::own_defaults);
-            self.suspended =
-                Some(std::mem::replace(&mut self.cursor, Cursor::new(&defaults[default.clone()])));
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn keep(&mut self, gap: &Gap) -> Result<()> {
-        for plan in &gap.keep {
-            let start = self.cursor.position();
-            self.program.skips.run(plan, &mut self.cursor, &mut self.budget)?;
-            let datum = self.cursor.since(start);
-            self.spare().kept.push(datum);
-        }
-        Ok(())
-    }
-
     /// Passes over a value that the visitor does not want.
     #[inline(never)]
     pub(super) fn ignore(&mut self, op: &'p Op) -> Result<()> {
@@ -185,8 +161,8 @@ impl<'p, 'de> State<'p, 'de> {
             Op::Annotated(op) => op.from.1.read(&mut self.cursor).map(drop),
             &Op::Record(index) | &Op::Variant(index) => {
                 let record = &self.program.records[index];
-                self.budget.descend(record.depth)?;
-                self.finish_record(None, record, &record.steps)?;
+                self.enter(record)?;
+                self.ignore_steps(&record.steps)?;
                 self.budget.ascend(record.depth);
                 Ok(())
             }
@@ -194,34 +170,19 @@ impl<'p, 'de> State<'p, 'de> {
         }
     }
 
-    /// Ends a record whose visitor failed or left `unread` steps, or that has more to pass over.
-    #[inline(never)]
-    pub(super) fn finish_record(
-        &mut self,
-        error: Option<Error>,
-        record: &'p RecordOp,
-        unread: &'p [Step],
-    ) -> Result<()> {
-        if let Some(error) = error {
-            return Err(self.blame(error, unread.first()));
-        }
-        for step in unread {
-            self.ignore(&step.op).map_err(|error| self.blame(error, Some(step)))?;
-        }
-        let Some(ending) = &record.ending else { return Ok(()) };
-        match (self.cross(&ending.gap), ending.refused.first()) {
-            (Err(error), _) => Err(self.lose(error)),
-            (_, Some((name, fault))) => Err(fault.error().in_field(name)),
-            (done, None) => done,
-        }
-    }
-
+    /// Runs `finish` for a visitor that has stopped early. It has returned its value by now, so an
+    /// error waits for the end of the datum. Doing this on drop, and not after the visitor's call,
+    /// lets that call write its value straight to where it is wanted.
     #[cold]
-    pub(super) fn blame(&mut self, error: Error, step: Option<&Step>) -> Error {
-        self.lose(match step {
-            Some(step) => error.in_field(self.program.name(step.id.name)),
-            None => error,
-        })
+    pub(super) fn finish_late(&mut self, finish: impl FnOnce(&mut Self) -> Result<()>) {
+        let is_lost = self.spare.as_ref().is_some_and(|spare| spare.is_lost);
+        if !is_lost
+            && !std::thread::panicking()
+            && let Err(error) = finish(self)
+        {
+            let error = self.lose(error.at(self.cursor.position()));
+            self.spare().late_error = Some(error);
+        }
     }
 
     /// The error for a visitor that asks for something other than what `op` reads.
@@ -254,6 +215,7 @@ impl<'p, 'de> State<'p, 'de> {
 /// It works in place, so that a large value is not copied.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn amend<T>(result: &mut Result<T>, finish: impl FnOnce(Option<Error>) -> Result<()>) {
+    unlikely();
     let error = result.as_mut().err().map(Error::take);
     if let Err(error) = finish(error) {
         *result = Err(error);

@@ -29,7 +29,6 @@ pub(super) struct Compiler<'a> {
     pub(super) job_indexes: HashMap<(PairKey, Role), usize>,
     enums: HashMap<PairKey, Arc<EnumOp>>,
     overlaps: HashMap<PairKey, bool>,
-    pub(super) signatures: HashMap<usize, u64>,
     names: Vec<Name>,
     pub(super) skips: Planner<'a>,
 }
@@ -44,7 +43,6 @@ impl<'a> Compiler<'a> {
             job_indexes: HashMap::new(),
             enums: HashMap::new(),
             overlaps: HashMap::new(),
-            signatures: HashMap::new(),
             names: Vec::new(),
             skips: Planner::default(),
         }
@@ -87,13 +85,14 @@ impl<'a> Compiler<'a> {
         let choices = match_branches(writer, reader.ty);
         let targets: Vec<_> = reader.ty.alternatives().collect();
         let contested = has_rivals(writer) || has_rivals(reader.ty);
+        let null = reader.ty.branches().position(Type::is_null);
         let mut ops = Vec::with_capacity(choices.len());
         for (branch, choice) in writer.alternatives().zip(choices) {
             ops.push(self.branch(
                 branch,
                 reader,
                 choice.map(|index| (index, targets[index])),
-                contested,
+                (contested, null),
             ));
         }
         match (writer.kind(), &ops[..]) {
@@ -110,7 +109,7 @@ impl<'a> Compiler<'a> {
         writer: Type<'a>,
         reader: Side<'a>,
         choice: Option<(usize, Type<'a>)>,
-        contested: bool,
+        (contested, null): (bool, Option<usize>),
     ) -> Op {
         let in_union = reader.ty.kind() == TypeKind::Union;
         if let (true, Some(shape)) = (in_union, reader.shape().choice()) {
@@ -131,9 +130,7 @@ impl<'a> Compiler<'a> {
         }
         let Some((index, target)) = choice else { return no_branch(writer, reader.ty) };
         let content = self.single(writer, reader.at(target), contested);
-        let is_the_null =
-            target.is_null() && reader.ty.branches().position(Type::is_null) == Some(index);
-        if !has_rivals(reader.ty) || is_the_null {
+        if !has_rivals(reader.ty) || null == Some(index) {
             return content;
         }
         let label = target.node().named.as_ref().map(|named| named.full_name.clone());

@@ -1,7 +1,7 @@
 //! Walks the ops of a program with their paths, to find the faults in it.
 
 use super::Program;
-use super::op::{Fault, Op, RecordForm};
+use super::op::{Fault, Op, RecordForm, Step};
 use crate::error::Error;
 
 /// Something that a walk came upon.
@@ -32,7 +32,7 @@ impl Path<'_, '_> {
             let (parent, segment) = self.steps[at];
             match segment {
                 Segment::Root => break parts.push(&*self.program.root_name),
-                Segment::Field(name) => parts.extend([name, "."]),
+                Segment::Field(name) => parts.extend([clipped(name), "."]),
                 Segment::Items => parts.push("[]"),
             }
             at = parent;
@@ -40,6 +40,11 @@ impl Path<'_, '_> {
         parts.reverse();
         parts.concat().trim_start_matches('.').to_owned()
     }
+}
+
+/// A name above many faults is repeated in each of their paths.
+fn clipped(name: &str) -> &str {
+    name.char_indices().nth(200).map_or(name, |(end, _)| &name[..end])
 }
 
 /// The first fault that does not wait for data to take a union branch or an enum symbol.
@@ -80,21 +85,23 @@ pub(super) fn walk<'p>(
             }
             Finding::Op(Op::Map(map)) => beneath(Finding::Op(&map.value), Some(Segment::Items)),
             Finding::Op(Op::Branch(branch)) => beneath(Finding::Op(&branch.content), None),
-            Finding::Op(Op::After(after)) if after.0.inject.is_none() => {
-                beneath(Finding::Op(&after.1), None)
-            }
             Finding::Op(&(Op::Record(index) | Op::Variant(index)))
                 if !std::mem::replace(&mut seen[index], true) =>
             {
                 let record = &program.records[index];
-                for step in &record.steps {
+                let is_default = |step: &Step| {
+                    matches!(step.fields, (None, Some(_))) && !matches!(step.op, Op::Fail(_))
+                };
+                for step in record.steps.iter().filter(|step| !is_default(step)) {
                     let name = Segment::Field(program.name(step.id.name));
                     beneath(
                         Finding::Op(&step.op),
                         (record.form != RecordForm::Untagged).then_some(name),
                     );
                 }
-                for (name, fault) in record.ending.iter().flat_map(|ending| &ending.refused) {
+                let gaps =
+                    record.opening.iter().chain(record.steps.iter().flat_map(|step| &step.then));
+                for (name, fault) in gaps.flat_map(|gap| &gap.refused) {
                     beneath(Finding::Fault(fault), Some(Segment::Field(name)));
                 }
             }

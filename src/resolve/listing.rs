@@ -98,7 +98,6 @@ impl Program {
     fn note_surprises(&self, op: &Op, writer: Type<'_>, notes: &mut Vec<String>) {
         let items = writer.items().unwrap_or(writer);
         match op {
-            Op::After(after) => self.note_surprises(&after.1, writer, notes),
             Op::Branch(branch) => self.note_surprises(&branch.content, writer, notes),
             Op::Array(array) => self.note_surprises(&array.item, items, notes),
             Op::Map(map) => self.note_surprises(&map.value, items, notes),

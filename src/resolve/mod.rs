@@ -18,7 +18,7 @@ pub use compatibility::{Compatibility, Problem, Version, compatibility};
 pub use program::Program;
 
 use crate::schema::shape::Shape;
-use crate::schema::{Type, TypeKind};
+use crate::schema::{Field, Type, TypeKind};
 
 /// A type on the Rust side of a program: the reader's when reading, the value's when writing.
 #[derive(Clone, Copy)]
@@ -62,6 +62,11 @@ pub(crate) fn collection_depth(items: Type<'_>) -> usize {
 pub(crate) fn empty_value_charge(record: Type<'_>) -> u64 {
     const FREE_FOR_EACH_FIELD: usize = 32;
     debug_assert_eq!(record.kind(), TypeKind::Record);
-    let empty = record.fields().filter(|field| field.ty().node().is_empty).count();
-    empty.saturating_sub(FREE_FOR_EACH_FIELD * (record.fields().len() - empty)) as u64
+    let is_empty = |field: &Field<'_>| field.ty().node().is_empty;
+    // A record's bytes have paid once already, for the fields within it.
+    let allowance = |field: Field<'_>| {
+        if field.ty().kind() == TypeKind::Record { 1 } else { FREE_FOR_EACH_FIELD }
+    };
+    let free = record.fields().filter(|field| !is_empty(field)).map(allowance).sum();
+    record.fields().filter(is_empty).count().saturating_sub(free) as u64
 }

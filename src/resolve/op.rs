@@ -1,7 +1,6 @@
 //! The instructions of a resolution program. Each says what the writer put on the wire and what
 //! the reader is to be shown.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use super::skip::Plan;
@@ -44,8 +43,8 @@ pub(crate) enum Op {
     Union(Box<[Op]>),
     /// A branch of a reader's union that has rivals and is not derived.
     Branch(Box<BranchOp>),
-    /// Moves the cursor, and then reads.
-    After(Box<(Gap, Op)>),
+    /// Passes over what lies before the field of an accessor, and then reads.
+    After(Box<(Plan, Op)>),
     /// A tag that serde expects and the data does not hold.
     Constant(&'static str),
     /// Hands over the unknown fields that the gaps of a record kept: their names and signatures.
@@ -177,8 +176,10 @@ pub(crate) struct Gap {
     pub(crate) skip: Plan,
     /// Unknown fields to pass over one by one, and keep.
     pub(crate) keep: Box<[Plan]>,
-    /// Turns the cursor to these bytes of the reader's defaults.
-    pub(crate) inject: Option<Range<usize>>,
+    /// Turns the cursor to this place in the reader's defaults.
+    pub(crate) inject: Option<usize>,
+    /// The writer's fields that the reader refuses.
+    pub(crate) refused: Vec<(Arc<str>, Fault)>,
 }
 
 #[derive(Debug)]
@@ -188,7 +189,8 @@ pub(crate) struct RecordOp {
     /// Whether the steps are all that the reader needs, in its order.
     pub(crate) in_order: bool,
     pub(crate) depth: usize,
-    pub(crate) ending: Option<Box<Ending>>,
+    /// What comes before the first step.
+    pub(crate) opening: Option<Box<Gap>>,
     pub(crate) trust: Trust,
     pub(crate) form: RecordForm,
     /// Present if the steps give a whole record of the reader's schema, with the index of the
@@ -198,14 +200,6 @@ pub(crate) struct RecordOp {
 }
 
 pub(crate) type Whole = (Arc<RecordNames>, Option<Arc<[usize]>>);
-
-/// What is left to do after the last step of a record.
-#[derive(Debug)]
-pub(crate) struct Ending {
-    pub(crate) gap: Gap,
-    /// The writer's fields that the reader refuses.
-    pub(crate) refused: Vec<(Arc<str>, Fault)>,
-}
 
 /// How a visitor that takes anything is shown a record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -218,6 +212,8 @@ pub(crate) enum RecordForm {
 #[derive(Debug)]
 pub(crate) struct Step {
     pub(crate) op: Op,
+    /// What comes between this value and the next, or the end of the record.
+    pub(crate) then: Option<Box<Gap>>,
     pub(crate) id: Identifier,
     /// The writer's and the reader's field, for listings.
     pub(crate) fields: (Option<usize>, Option<usize>),

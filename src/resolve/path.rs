@@ -1,7 +1,7 @@
 //! Programs that go to one field of a datum, read it, and stop.
 
 use super::compile::Compiler;
-use super::op::{Gap, Op};
+use super::op::Op;
 use super::project::check_path;
 use super::{Program, Side};
 use crate::error::{Result, error};
@@ -55,10 +55,6 @@ impl<'a> Compiler<'a> {
         }
         let op = self.descend(field.ty(), later, ways)?;
         let skip = self.skips.plan(ty.fields().take(index).map(|field| field.ty()));
-        Ok(if skip.is_empty() {
-            op
-        } else {
-            Op::After(Box::new((Gap { skip, ..Gap::default() }, op)))
-        })
+        Ok(if skip.is_empty() { op } else { Op::After(Box::new((skip, op))) })
     }
 }

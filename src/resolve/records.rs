@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::compile::Compiler;
-use super::op::{Ending, Fault, Gap, Name, Op, Origin, RecordForm, RecordOp, Step, Whole};
+use super::op::{Fault, Gap, Name, Op, Origin, RecordForm, RecordOp, Step, Whole};
 use super::skip::Skip;
 use super::trust::Trust;
 use super::{Side, empty_value_charge, scalars};
@@ -11,7 +11,6 @@ use crate::schema::matching::{Source, match_fields};
 use crate::schema::shape::{ChoiceShape, FieldShape, Shape, Style, Tagging, VariantShape};
 use crate::schema::{Field, Type, TypeKind};
 use crate::sideband::RecordNames;
-use crate::unknown::Kept;
 
 #[derive(Clone, Copy)]
 pub(super) struct Job<'a> {
@@ -37,10 +36,18 @@ pub(super) enum Role {
 /// Gathers the steps of a record, and the work that falls between them.
 #[derive(Default)]
 struct Steps<'a> {
+    opening: Option<Box<Gap>>,
     steps: Vec<Step>,
     passed: Vec<Type<'a>>,
+    refused: Vec<(Arc<str>, Fault)>,
     keeps_passed: bool,
     in_default: bool,
+}
+
+impl Steps<'_> {
+    fn last_gap(&mut self) -> &mut Option<Box<Gap>> {
+        self.steps.last_mut().map_or(&mut self.opening, |step| &mut step.then)
+    }
 }
 
 impl<'a> Compiler<'a> {
@@ -76,7 +83,12 @@ impl<'a> Compiler<'a> {
     }
 
     fn step(&mut self, op: Op, position: usize, name: &'static str) -> Step {
-        Step { op, id: self.identifier(position, Name::Static(name)), fields: (None, None) }
+        Step {
+            op,
+            then: None,
+            id: self.identifier(position, Name::Static(name)),
+            fields: (None, None),
+        }
     }
 
     pub(super) fn tag_step(&mut self, (tag, variant): (&'static str, &'static str)) -> Step {
@@ -116,8 +128,8 @@ impl<'a> Compiler<'a> {
             Some(contested) => self.variant_content(writer, reader, &variant, contested),
             None => {
                 let gap = Gap { skip: self.skips.plan([writer]), ..Gap::default() };
-                let ending = Some(Box::new(Ending { gap, refused: Vec::new() }));
-                RecordOp { ending, ..synthetic(vec![self.step(Op::Null, 0, "")], 0) }
+                let opening = Some(Box::new(gap));
+                RecordOp { opening, ..synthetic(vec![self.step(Op::Null, 0, "")], 0) }
             }
         };
         let mut steps = Vec::from(record.steps);
@@ -177,11 +189,9 @@ impl<'a> Compiler<'a> {
                 self.step(op, index, name)
             },
         );
-        let steps = steps.collect();
-        RecordOp {
-            ending: self.ending(&mut Steps::default(), writer, Vec::new()),
-            ..synthetic(steps, 1)
-        }
+        let mut steps = Steps { steps: steps.collect(), ..Steps::default() };
+        self.close_record(&mut steps, writer);
+        RecordOp { opening: steps.opening, ..synthetic(steps.steps, 1) }
     }
 
     fn record(
@@ -211,19 +221,15 @@ impl<'a> Compiler<'a> {
         let mut steps = Steps { keeps_passed: keeper.is_some(), ..Steps::default() };
         steps.steps.extend(tag.map(|tag| self.tag_step(tag)));
         let mut absent = absent.into_iter().peekable();
-        let (mut kept, mut refused) = (Vec::new(), Vec::new());
+        let mut kept = Vec::new();
         for (source, field) in writer.fields().enumerate() {
             let Some(index) = takers[source].filter(|&index| field_shape(index).position.is_some())
             else {
                 if takers[source].is_none() && shape.is_some_and(|shape| shape.denies_unknown) {
-                    refused.push((field.node.name.clone(), unknown_field(field)));
+                    steps.refused.push((field.node.name.clone(), unknown_field(field)));
                 }
                 if keeper.is_some() {
-                    let signature = self.signatures.entry(field.ty().address());
-                    kept.push((
-                        field.node.name.clone(),
-                        *signature.or_insert_with(|| Kept::signature(field.ty())),
-                    ));
+                    kept.push((field.node.name.clone(), field.ty().signature()));
                 }
                 steps.passed.push(field.ty());
                 continue;
@@ -232,7 +238,7 @@ impl<'a> Compiler<'a> {
                 self.absent_field(&mut steps, reader, earlier, field_shape(earlier), why);
             }
             let op = self.value(field.ty(), reader.at(reader.ty.field_at(index).ty()));
-            let op = self.after_gap(&mut steps, op, None);
+            self.close_gap(&mut steps, None);
             steps.steps.push(self.field_step(
                 op,
                 reader,
@@ -244,11 +250,11 @@ impl<'a> Compiler<'a> {
             self.absent_field(&mut steps, reader, index, field_shape(index), why);
         }
         if let Some(FieldShape { name: Some(name), position: Some(position), .. }) = keeper {
-            let op = self.after_gap(&mut steps, Op::Kept(kept.into()), None);
-            steps.steps.push(self.step(op, position, name));
+            self.close_gap(&mut steps, None);
+            steps.steps.push(self.step(Op::Kept(kept.into()), position, name));
         }
 
-        let ending = self.ending(&mut steps, writer, refused);
+        self.close_record(&mut steps, writer);
         let positions = shape.map_or(reader.ty.fields().len(), |shape| shape.positions);
         let style = shape.map_or(Style::Struct, |shape| shape.style);
         RecordOp {
@@ -257,7 +263,7 @@ impl<'a> Compiler<'a> {
             whole: whole_record(&steps.steps, reader.ty),
             steps: steps.steps.into(),
             depth: 1,
-            ending,
+            opening: steps.opening,
             trust: Trust::new(
                 shape.and_then(|shape| shape.listing.clone()).filter(|_| tag.is_none()),
             ),
@@ -281,7 +287,7 @@ impl<'a> Compiler<'a> {
             shape.position.unwrap_or(index),
             shape.name.map_or_else(shared, Name::Static),
         );
-        Step { op, id, fields: (source, Some(index)) }
+        Step { op, then: None, id, fields: (source, Some(index)) }
     }
 
     fn absent_field(
@@ -302,7 +308,10 @@ impl<'a> Compiler<'a> {
                     {
                         Op::Null
                     }
-                    op => self.after_gap(steps, op, Some(default.clone())),
+                    op => {
+                        self.close_gap(steps, Some(default.start));
+                        op
+                    }
                 }
             }
             _ => Op::Fail(Box::new(missing_field(field, why))),
@@ -310,51 +319,30 @@ impl<'a> Compiler<'a> {
         steps.steps.push(self.field_step(op, reader, (None, index), shape));
     }
 
-    /// `op`, preceded by whatever must happen since the last step.
-    fn after_gap(
-        &mut self,
-        steps: &mut Steps<'a>,
-        op: Op,
-        inject: Option<std::ops::Range<usize>>,
-    ) -> Op {
-        match self.gap(steps, inject) {
-            Some(gap) => Op::After(Box::new((gap, op))),
-            None => op,
-        }
-    }
-
-    fn gap(
-        &mut self,
-        steps: &mut Steps<'a>,
-        inject: Option<std::ops::Range<usize>>,
-    ) -> Option<Gap> {
+    /// Ends the gap since the last step, with the default that the next step reads, if any.
+    fn close_gap(&mut self, steps: &mut Steps<'a>, inject: Option<usize>) {
         let resume = std::mem::replace(&mut steps.in_default, inject.is_some());
         if !resume && inject.is_none() && steps.passed.is_empty() {
-            return None;
+            return;
         }
-        let (passed, mut gap) = (steps.passed.drain(..), Gap { resume, inject, ..Gap::default() });
+        let refused = std::mem::take(&mut steps.refused);
+        let (passed, mut gap) =
+            (steps.passed.drain(..), Gap { resume, inject, refused, ..Gap::default() });
         if steps.keeps_passed {
             gap.keep = passed.map(|ty| self.skips.plan([ty])).collect();
         } else {
             gap.skip = self.skips.plan(passed);
         }
-        Some(gap)
+        *steps.last_gap() = Some(Box::new(gap));
     }
 
-    fn ending(
-        &mut self,
-        steps: &mut Steps<'a>,
-        writer: Type<'a>,
-        refused: Vec<(Arc<str>, Fault)>,
-    ) -> Option<Box<Ending>> {
-        let charge = empty_value_charge(writer);
-        let mut gap = self
-            .gap(steps, None)
-            .or_else(|| (charge > 0 || !refused.is_empty()).then(Gap::default))?;
-        if charge > 0 {
-            gap.skip = gap.skip.into_iter().chain([Skip::Charge(charge)]).collect();
+    fn close_record(&mut self, steps: &mut Steps<'a>, writer: Type<'a>) {
+        self.close_gap(steps, None);
+        if let charge @ 1.. = empty_value_charge(writer) {
+            let gap = steps.opening.get_or_insert_default();
+            gap.skip =
+                [Skip::Charge(charge)].into_iter().chain(std::mem::take(&mut gap.skip)).collect();
         }
-        Some(Box::new(Ending { gap, refused }))
     }
 }
 
@@ -364,7 +352,7 @@ fn synthetic(steps: Vec<Step>, depth: usize) -> RecordOp {
         steps: steps.into(),
         in_order: true,
         depth,
-        ending: None,
+        opening: None,
         trust: Trust::default(),
         form: RecordForm::Fields(Style::Struct),
         whole: None,

@@ -128,8 +128,7 @@ impl<'p> State<'p> {
                 .in_field(kept.name));
             };
             let ty = target.field_at(index).ty();
-            if *record.fields[index].signature.get_or_init(|| Kept::signature(ty)) != kept.signature
-            {
+            if ty.signature() != kept.signature {
                 return Err(error!(
                     Mismatch,
                     "this unknown field was kept under another type than {ty}"

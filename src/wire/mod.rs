@@ -21,3 +21,11 @@ pub(crate) use type_map::TypeMap;
 #[cold]
 #[inline]
 pub(crate) fn unlikely() {}
+
+/// Marks the path of an error as [`unlikely`]. Otherwise the optimiser takes each `?` for a coin
+/// toss, and so the later fields of a record for cold code.
+#[inline]
+pub(crate) fn rare<E>(error: E) -> E {
+    unlikely();
+    error
+}

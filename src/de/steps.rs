@@ -1,0 +1,100 @@
+//! The steps of a record, and the gaps between them.
+
+use serde::de::DeserializeSeed;
+
+use super::deserializer::Deserializer;
+use super::state::State;
+use crate::error::{Error, Result};
+use crate::resolve::Program;
+use crate::resolve::op::{Gap, RecordOp, Step};
+use crate::resolve::skip::Skip;
+use crate::wire::{Cursor, Input};
+
+impl<'p, 'de> State<'p, 'de> {
+    /// Goes down into `record`, up to its first step. The caller ascends again.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn enter(&mut self, record: &RecordOp) -> Result<()> {
+        self.budget.descend(record.depth)?;
+        self.pass(&record.opening)
+    }
+
+    /// Reads the value of `step`, and moves on to the next.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn step<S: DeserializeSeed<'de>>(
+        &mut self,
+        step: &'p Step,
+        seed: S,
+    ) -> Result<S::Value> {
+        match seed.deserialize(Deserializer { state: self, op: &step.op }) {
+            Ok(value) => self.pass(&step.then).map(|()| value),
+            Err(error) => Err(self.blame(error, step)),
+        }
+    }
+
+    pub(super) fn ignore_steps(&mut self, steps: &'p [Step]) -> Result<()> {
+        steps.iter().try_for_each(|step| {
+            self.ignore(&step.op).map_err(|error| self.blame(error, step))?;
+            self.pass(&step.then)
+        })
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(super) fn abandon_steps(&mut self, steps: &'p [Step]) {
+        self.finish_late(|state| state.ignore_steps(steps));
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(super) fn blame(&mut self, error: Error, step: &Step) -> Error {
+        self.lose(error.in_field(self.program.name(step.id.name)))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn pass(&mut self, gap: &Option<Box<Gap>>) -> Result<()> {
+        match gap {
+            Some(gap) => self.cross(gap).map_err(crate::wire::rare),
+            None => Ok(()),
+        }
+    }
+
+    #[inline(never)]
+    fn cross(&mut self, gap: &Gap) -> Result<()> {
+        if gap.resume {
+            self.cursor = self.suspended.take().unwrap_or(self.cursor);
+        }
+        if !gap.keep.is_empty() || !gap.refused.is_empty() {
+            self.keep_or_refuse(gap)?;
+        }
+        self.skip(&gap.skip)?;
+        if let Some(start) = gap.inject {
+            let defaults = self.lender.map_or(self.program.static_defaults, Program::own_defaults);
+            self.suspended =
+                Some(std::mem::replace(&mut self.cursor, Cursor::starting_at(defaults, start)));
+        }
+        Ok(())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn skip(&mut self, plan: &[Skip]) -> Result<()> {
+        self.program
+            .skips
+            .run(plan, &mut self.cursor, &mut self.budget)
+            .map_err(|error| self.lose(error))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn keep_or_refuse(&mut self, gap: &Gap) -> Result<()> {
+        if let Some((name, fault)) = gap.refused.first() {
+            return Err(self.lose(fault.error().in_field(name)));
+        }
+        for plan in &gap.keep {
+            let start = self.cursor.position();
+            self.skip(plan)?;
+            let datum = self.cursor.since(start);
+            self.spare().kept.push(datum);
+        }
+        Ok(())
+    }
+}
