@@ -56,6 +56,10 @@ pub(super) fn encode_all(
         }
     }
     graph.defaults = encoder.out;
+    if !graph.defaults.is_empty() {
+        // Room for the word and window loads of the fast paths, which then also serve defaults.
+        graph.defaults.extend([0; 33]);
+    }
     for (id, index, range) in encoded {
         if let Kind::Record(fields) = &mut graph.nodes[id].kind {
             fields[index].default_bytes = Some(range);

@@ -14,6 +14,8 @@ pub(crate) struct Graph {
     pub(crate) nodes: Vec<Node>,
     /// The binary encodings of all field defaults.
     pub(crate) defaults: Vec<u8>,
+    /// Whether any node was derived from a Rust type. Set when the graph is sealed.
+    pub(crate) has_shapes: bool,
     /// Worked out on first use, once the graph is sealed.
     pub(super) signatures: OnceLock<Signatures>,
 }

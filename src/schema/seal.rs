@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::components::Components;
 use super::model::{Graph, Kind, NodeId};
+use super::shape::Shape;
 use super::{MAX_NESTING, Type, TypeKind, default, name};
 use crate::error::{Error, Result, error};
 
@@ -29,6 +30,7 @@ pub(super) fn seal(graph: &mut Graph, roots: &[NodeId], lenient: bool) -> Result
     for (id, node) in graph.nodes.iter_mut().enumerate() {
         (node.is_empty, node.is_reachable) = (is_empty[id], seen[id]);
     }
+    graph.has_shapes = graph.nodes.iter().any(|node| !matches!(node.shape, Shape::Plain));
     graph.signatures.take();
     default::encode_all(graph, (0..seen.len()).filter(|&id| seen[id]), lenient)
 }

@@ -52,3 +52,8 @@ fn programs_projections_and_reports_agree_with_the_naive_resolver() {
 fn typed_reads_agree_with_reads_into_values() {
     run(checks::typed);
 }
+
+#[test]
+fn json_reads_back_and_the_sort_order_agrees_with_the_naive_one() {
+    run(checks::text);
+}

@@ -4,6 +4,7 @@ mod datum;
 mod projection;
 mod resolution;
 mod schema;
+mod text;
 #[cfg(feature = "derive")]
 mod typed;
 
@@ -13,6 +14,7 @@ use pretty_assertions::assert_eq;
 pub use datum::datum;
 pub use resolution::resolution;
 pub use schema::schema;
+pub use text::text;
 #[cfg(feature = "derive")]
 pub use typed::typed;
 

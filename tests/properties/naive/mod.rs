@@ -2,9 +2,11 @@
 
 mod decode;
 mod logical;
+mod order;
 mod resolve;
 mod value;
 
 pub use decode::decode;
+pub use order::compare;
 pub use resolve::{can_resolve, resolve};
 pub use value::to_value;
