@@ -141,27 +141,32 @@ impl Builder<'_> {
         .ok_or_else(|| self.fault(owner, format_args!("{of} needs \"{key}\"")))
     }
 
-    fn text<'a>(&self, json: &'a Json<'_>, key: &str) -> Result<Cow<'a, str>> {
-        json.text().ok_or_else(|| self.fault(json, format_args!("\"{key}\" must be a string")))
+    /// A member that decoding does not need: a lenient parse drops it when it is malformed.
+    fn inessential<'a, 'j, T>(
+        &self,
+        object: Object<'a, 'j>,
+        key: &str,
+        read: impl FnOnce(&'a Json<'j>, &str) -> Result<T, String>,
+    ) -> Result<Option<T>> {
+        let Some(json) = object.optional(key) else { return Ok(None) };
+        match read(json, key) {
+            // Locating a fault reads the whole text, so it is not done for one that is dropped.
+            Err(why) if !self.lenient => Err(self.fault(json, why)),
+            read => Ok(read.ok()),
+        }
     }
 
-    fn texts(&self, json: &Json<'_>, key: &str) -> Result<Vec<String>> {
-        let texts = json.texts();
-        texts.ok_or_else(|| self.fault(json, format_args!("\"{key}\" must be a list of strings")))
-    }
-
-    /// Something that decoding does not need: a lenient parse drops it when it is malformed.
-    fn inessential<T>(&self, parsed: Option<Result<T>>) -> Result<Option<T>> {
-        if self.lenient { Ok(parsed.and_then(Result::ok)) } else { parsed.transpose() }
+    fn name<'a>(&self, owner: &'a Json<'_>, of: &str) -> Result<Cow<'a, str>> {
+        let name = self.required(owner, "name", of)?;
+        text(name, "name").map_err(|why| self.fault(name, why))
     }
 
     fn doc(&self, object: Object<'_, '_>) -> Result<Option<String>> {
-        self.inessential(object.optional("doc").map(|doc| self.text(doc, "doc").map(Cow::into)))
+        Ok(self.inessential(object, "doc", text)?.map(Cow::into))
     }
 
     fn aliases(&self, object: Object<'_, '_>) -> Result<Vec<String>> {
-        let aliases = object.optional("aliases").map(|aliases| self.texts(aliases, "aliases"));
-        Ok(self.inessential(aliases)?.unwrap_or_default())
+        Ok(self.inessential(object, "aliases", texts)?.unwrap_or_default())
     }
 
     fn any_type(&mut self, json: &Json<'_>, namespace: &str, depth: usize) -> Result<NodeId> {
@@ -273,9 +278,8 @@ impl Builder<'_> {
         enclosing: &str,
         kind: Kind,
     ) -> Result<(NodeId, Arc<str>)> {
-        let name = self.text(self.required(json, "name", "a record, enum or fixed")?, "name")?;
-        let stated = object.optional("namespace").map(|json| self.text(json, "namespace"));
-        let stated = self.inessential(stated)?;
+        let name = self.name(json, "a record, enum or fixed")?;
+        let stated = self.inessential(object, "namespace", text)?;
         let full_name: Arc<str> =
             self.qualify(&name, stated.as_deref().unwrap_or(enclosing), json)?.into();
         let namespace = name::split(&full_name).0;
@@ -305,13 +309,13 @@ impl Builder<'_> {
         object: Object<'_, '_>,
         namespace: &str,
     ) -> Result<NodeId> {
-        let symbols = self.texts(self.required(json, "symbols", "an enum")?, "symbols")?;
-        let default = self.inessential(object.optional("default").map(|json| {
-            let default = self.text(json, "default")?;
-            symbols.iter().position(|symbol| *symbol == default).ok_or_else(|| {
-                self.fault(json, format_args!("the default {default:?} is not one of the symbols"))
-            })
-        }))?;
+        let stated = self.required(json, "symbols", "an enum")?;
+        let symbols = texts(stated, "symbols").map_err(|why| self.fault(stated, why))?;
+        let default = self.inessential(object, "default", |json, key| {
+            let default = text(json, key)?;
+            let index = symbols.iter().position(|symbol| *symbol == default);
+            index.ok_or_else(|| format!("the default {default:?} is not one of the symbols"))
+        })?;
         let symbols = symbols.into_iter().map(Arc::from).collect();
         Ok(self.define(json, object, namespace, Kind::Enum { symbols, default })?.0)
     }
@@ -347,16 +351,16 @@ impl Builder<'_> {
             return Err(self.fault(json, "a field must be an object with a name and a type"));
         };
         let object = Object(members);
-        let name = self.text(self.required(json, "name", "a field")?, "name")?;
+        let name = self.name(json, "a field")?;
         let mut field = FieldNode::new(&*name, 0);
         self.owner = Some((record, field.name.clone()));
         field.doc = self.doc(object)?;
         field.aliases = self.aliases(object)?;
-        let order = object.optional("order").map(|json| {
-            SortOrder::from_name(&self.text(json, "order")?)
-                .ok_or_else(|| self.fault(json, "\"order\" is ascending, descending or ignore"))
+        let order = self.inessential(object, "order", |json, key| {
+            SortOrder::from_name(&text(json, key)?)
+                .ok_or_else(|| "\"order\" is ascending, descending or ignore".to_owned())
         });
-        field.order = self.inessential(order)?.unwrap_or_default();
+        field.order = order?.unwrap_or_default();
         field.default_json = object.get("default").map(|default| default.compact().into());
         field.attributes =
             object.attributes(&["name", "type", "doc", "aliases", "order", "default"]);
@@ -384,6 +388,14 @@ impl Builder<'_> {
         roots.iter_mut().for_each(|root| *root = targets[*root]);
         Ok(())
     }
+}
+
+fn text<'a>(json: &'a Json<'_>, key: &str) -> Result<Cow<'a, str>, String> {
+    json.text().ok_or_else(|| format!("\"{key}\" must be a string"))
+}
+
+fn texts(json: &Json<'_>, key: &str) -> Result<Vec<String>, String> {
+    json.texts().ok_or_else(|| format!("\"{key}\" must be a list of strings"))
 }
 
 fn undefined(name: &str) -> Error {
