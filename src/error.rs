@@ -1,5 +1,6 @@
 //! What can go wrong, and where.
 
+use std::any::Any;
 use std::fmt::{self, Display};
 use std::io;
 use std::panic::AssertUnwindSafe;
@@ -45,6 +46,10 @@ pub enum ErrorKind {
     Io,
     /// A `Serialize` or `Deserialize` implementation gave its own error.
     Custom,
+    /// A message names a writer's schema that the store lacks. See [`Error::unknown_schema`].
+    UnknownSchema,
+    /// A codec is unknown or compiled out, or a reader or writer cannot do what was asked of it.
+    Unsupported,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -53,7 +58,8 @@ struct Detail {
     message: String,
     path: String,
     offset: Option<u64>,
-    io: Option<Arc<AssertUnwindSafe<io::Error>>>,
+    /// What a caller may want to act on: an I/O error, or the id of a schema.
+    attachment: Option<Arc<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>>,
 }
 
 impl Error {
@@ -79,7 +85,16 @@ impl Error {
 
     /// The failure behind an error of kind [`ErrorKind::Io`].
     pub fn io_error(&self) -> Option<&io::Error> {
-        self.0.io.as_ref().map(|source| &source.0)
+        self.attachment()
+    }
+
+    pub(crate) fn attachment<T: Any>(&self) -> Option<&T> {
+        self.0.attachment.as_ref()?.0.downcast_ref()
+    }
+
+    pub(crate) fn attach(mut self, attachment: impl Any + Send + Sync) -> Self {
+        self.0.attachment = Some(Arc::new(AssertUnwindSafe(Box::new(attachment))));
+        self
     }
 
     #[cold]
@@ -90,7 +105,7 @@ impl Error {
             message: printable(message),
             path: String::new(),
             offset: None,
-            io: None,
+            attachment: None,
         }))
     }
 
@@ -114,10 +129,26 @@ impl Error {
         self
     }
 
+    /// Makes the offset count from `start` bytes earlier: from the start of a file or message.
+    #[cold]
+    pub(crate) fn after(mut self, start: u64) -> Self {
+        self.0.offset = Some(start.saturating_add(self.0.offset.unwrap_or(0)));
+        self
+    }
+
+    /// Points at the compressed bytes at `start`, and moves the offset within them to the message.
+    #[cold]
+    pub(crate) fn in_compressed(mut self, start: u64) -> Self {
+        if let Some(inner) = self.0.offset.replace(start) {
+            self.0.message += &format!(", {inner} bytes into the decompressed data");
+        }
+        self
+    }
+
     #[cold]
     #[inline(never)]
     pub(crate) fn in_field(self, name: &str) -> Self {
-        self.beneath(format_args!(".{name}"))
+        self.beneath(format_args!(".{}", clipped(name)))
     }
 
     #[cold]
@@ -129,7 +160,7 @@ impl Error {
     #[cold]
     #[inline(never)]
     pub(crate) fn in_entry(self, key: &str) -> Self {
-        self.beneath(format_args!("[{key:?}]"))
+        self.beneath(format_args!("[{:?}]", clipped(key)))
     }
 
     /// Puts `step` at the front of the path.
@@ -147,6 +178,12 @@ macro_rules! error {
     };
 }
 pub(crate) use error;
+
+/// The start of a name or key. A path repeats them at each level, and input sets their length.
+fn clipped(text: &str) -> &str {
+    const MOST_CHARACTERS: usize = 200;
+    text.char_indices().nth(MOST_CHARACTERS).map_or(text, |(end, _)| &text[..end])
+}
 
 /// Escapes control characters, since messages quote untrusted input and end up on terminals.
 pub(crate) fn printable(text: impl Display) -> String {
@@ -201,9 +238,7 @@ impl fmt::Debug for Error {
 impl From<io::Error> for Error {
     #[cold]
     fn from(source: io::Error) -> Self {
-        let mut error = Self::new(ErrorKind::Io, &source);
-        error.0.io = Some(Arc::new(AssertUnwindSafe(source)));
-        error
+        Self::new(ErrorKind::Io, &source).attach(source)
     }
 }
 

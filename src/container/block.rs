@@ -1,0 +1,332 @@
+//! The records of one block.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use serde::Deserialize;
+use serde::de::DeserializeSeed;
+
+use super::codec::Decompressor;
+use super::datum::{self, Skipper};
+use super::frame::Frame;
+use super::{Codec, Header};
+use crate::de::{Decoder, State};
+use crate::error::{Error, ErrorKind, Result, error};
+use crate::limits::{Budget, Limits};
+use crate::reflect::AvroSchema;
+use crate::resolve::Program;
+use crate::schema::Schema;
+use crate::value::Value;
+use crate::wire::{Cursor, Input};
+
+/// A block as it is stored, for [copying](super::Writer::append_block) without decoding.
+#[derive(Clone, Debug)]
+pub struct RawBlock<'a> {
+    pub(super) header: &'a Header,
+    pub(super) limits: &'a Limits,
+    pub(super) frame: Frame,
+    pub(super) stored: &'a [u8],
+}
+
+impl<'a> RawBlock<'a> {
+    /// Where it lies in the file, from its count to the end of its sync marker.
+    pub fn range(&self) -> Range<u64> {
+        self.frame.range()
+    }
+
+    /// How many records it says that it has. Never zero.
+    pub fn count(&self) -> u64 {
+        self.frame.count
+    }
+
+    /// Its bytes under the file's codec.
+    pub fn stored(&self) -> &'a [u8] {
+        self.stored
+    }
+
+    pub(super) fn decompress<'d>(&self, decompressor: &'d mut Decompressor) -> Result<&'d [u8]>
+    where
+        'a: 'd,
+    {
+        let content = decompressor.decompress(self.header.codec(), self.stored, self.limits);
+        content.map_err(|error| error.after(self.frame.offset))
+    }
+
+    /// Decompresses the block, and sets `progress` to its first record.
+    pub(super) fn open<'d>(
+        &self,
+        decompressor: &'d mut Decompressor,
+        progress: &'d mut Progress,
+    ) -> Result<Block<'d>>
+    where
+        'a: 'd,
+    {
+        let content = self.decompress(decompressor)?;
+        let mut budget = Budget::new(self.limits);
+        if datum::is_empty(self.header.schema()) {
+            let charged = budget.charge_empty_values(self.frame.count);
+            charged.map_err(|error| error.after(self.frame.offset))?;
+        }
+        let (frame, left, size) = (self.frame.clone(), self.frame.count, content.len());
+        *progress = Progress { frame, size, position: 0, left, budget, failure: None };
+        Ok(Block { header: self.header, content, progress })
+    }
+}
+
+/// How far the reading of a block has got.
+pub(super) struct Progress {
+    pub(super) frame: Frame,
+    size: usize,
+    position: usize,
+    /// How many records are unread. Zero after a failure.
+    pub(super) left: u64,
+    budget: Budget,
+    /// Damage, which every later call reports.
+    pub(super) failure: Option<Error>,
+}
+
+impl Default for Progress {
+    fn default() -> Self {
+        let budget = Budget::new(&Limits::DEFAULT);
+        Self { frame: Frame::default(), size: 0, position: 0, left: 0, budget, failure: None }
+    }
+}
+
+impl Progress {
+    pub(super) fn fail(&mut self, error: Error) -> Error {
+        (self.left, self.failure) = (0, Some(error.clone()));
+        error
+    }
+
+    /// Gives up the unread records, if there are any.
+    pub(super) fn abandon(&mut self) {
+        if self.left > 0 {
+            (self.left, self.position) = (0, self.size);
+        }
+    }
+
+    /// Fails if the block was damaged, or if bytes are left after its last record.
+    pub(super) fn check(&mut self) -> Result<()> {
+        if let Some(failure) = &self.failure {
+            return Err(failure.clone());
+        }
+        if self.left > 0 || self.position == self.size {
+            return Ok(());
+        }
+        let (count, extra) = (self.frame.count, self.size - self.position);
+        let error =
+            error!(InvalidData, "the block has {extra} bytes more than its {count} records");
+        Err(self.fail(error.after(self.frame.offset)))
+    }
+}
+
+/// The program that records are read with.
+#[derive(Clone, Copy)]
+pub(crate) struct Plan<'p> {
+    program: &'p Program,
+    lender: Option<&'p Program>,
+}
+
+impl<'p> Plan<'p> {
+    #[inline]
+    pub(crate) fn of<T: AvroSchema>(writer: &'p Schema) -> Result<Self> {
+        Ok(Self { program: Program::cached::<T>(writer)?, lender: None })
+    }
+
+    #[inline]
+    pub(crate) fn with(decoder: &'p Decoder) -> Self {
+        Self { program: decoder.program(), lender: Some(decoder.program()) }
+    }
+
+    #[inline]
+    pub(crate) fn state(self, bytes: &'p [u8], limits: &Limits) -> State<'p, 'p> {
+        State::new(self.program, self.lender, bytes, limits)
+    }
+}
+
+/// The plan of an iterator. Once the iterator cannot go on, this has the error that is left to give.
+pub(super) struct Course<'p>(Result<Plan<'p>, Option<Error>>);
+
+impl<'p> Course<'p> {
+    #[inline]
+    pub(super) fn new(plan: Result<Plan<'p>>) -> Self {
+        Self(plan.map_err(Some))
+    }
+
+    #[inline]
+    pub(super) fn plan(&mut self) -> Result<Plan<'p>, Option<Error>> {
+        self.0.as_mut().map(|plan| *plan).map_err(Option::take)
+    }
+
+    pub(super) fn end(&mut self) {
+        self.0 = Err(None);
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        matches!(self.0, Err(None))
+    }
+}
+
+/// A decompressed block. Its records can all borrow from it at once.
+///
+/// See [`Reader::next_block`](super::Reader::next_block).
+pub struct Block<'a> {
+    pub(super) header: &'a Header,
+    pub(super) content: &'a [u8],
+    pub(super) progress: &'a mut Progress,
+}
+
+impl<'a> Block<'a> {
+    /// Where it lies in the file, from its count to the end of its sync marker.
+    pub fn range(&self) -> Range<u64> {
+        self.progress.frame.range()
+    }
+
+    /// How many of its records are unread, by its own count.
+    pub fn count(&self) -> u64 {
+        self.progress.left
+    }
+
+    /// The datums of those records, one after another.
+    pub fn content(&self) -> &'a [u8] {
+        &self.content[self.progress.position..]
+    }
+
+    /// Its records, resolved to the schema of `T`.
+    pub fn records<T: AvroSchema + Deserialize<'a>>(self) -> BlockRecords<'a, T> {
+        let course = Course::new(Plan::of::<T>(self.header.schema()));
+        BlockRecords { block: self, course, record: PhantomData }
+    }
+
+    /// Its records, read by `decoder`, whose writer's schema must be the file's.
+    pub fn records_with<T: Deserialize<'a>>(self, decoder: &'a Decoder) -> BlockRecords<'a, T> {
+        BlockRecords {
+            block: self,
+            course: Course::new(Ok(Plan::with(decoder))),
+            record: PhantomData,
+        }
+    }
+
+    /// Reads a record, of which there must be one left.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn read<S: DeserializeSeed<'a>>(
+        &mut self,
+        plan: Plan<'a>,
+        seed: S,
+    ) -> Result<S::Value> {
+        let mut state = plan.state(self.content, &Limits::DEFAULT);
+        (state.cursor, state.budget) = (self.cursor(), self.progress.budget);
+        let mut result = state.next(seed);
+        match &mut result {
+            Ok(_) => self.pass(state.cursor, state.budget),
+            Err(error) => self.recover(error),
+        }
+        result
+    }
+
+    /// The bytes of a record, of which there must be one left.
+    pub(super) fn datum(&mut self) -> Result<&'a [u8]> {
+        let (mut cursor, mut budget) = (self.cursor(), self.progress.budget);
+        let start = cursor.position();
+        match Skipper::of(self.header.schema()).skip(&mut cursor, &mut budget) {
+            Ok(()) => {
+                self.pass(cursor, budget);
+                Ok(cursor.since(start))
+            }
+            Err(error) => Err(self.fail(error.at(cursor.position()))),
+        }
+    }
+
+    /// Decodes every record, to learn whether the whole block is sound.
+    pub(super) fn verify(self) -> Result<()> {
+        self.records::<Value>().try_for_each(|record| record.map(drop))
+    }
+
+    #[inline]
+    fn cursor(&self) -> Cursor<'a> {
+        Cursor::starting_at(self.content, self.progress.position)
+    }
+
+    #[inline]
+    fn pass(&mut self, cursor: Cursor<'_>, budget: Budget) {
+        (self.progress.position, self.progress.budget) = (cursor.position(), budget);
+        self.progress.left -= 1;
+    }
+
+    /// Passes over a sound record that did not suit its Rust type. Anything else is damage.
+    #[cold]
+    #[inline(never)]
+    fn recover(&mut self, error: &mut Error) {
+        let cause = error.take();
+        *error = if is_about_the_value(&cause) {
+            self.datum().err().unwrap_or_else(|| self.locate(cause))
+        } else {
+            self.fail(cause)
+        };
+    }
+
+    fn fail(&mut self, cause: Error) -> Error {
+        let Frame { offset, count, .. } = self.progress.frame;
+        let error = if cause.kind() == ErrorKind::UnexpectedEnd {
+            let whole = count - self.progress.left;
+            error!(InvalidData, "the block ends after {whole} of its {count} records").after(offset)
+        } else {
+            self.locate(cause)
+        };
+        self.progress.fail(error)
+    }
+
+    /// Turns an offset in the content into one in the file.
+    fn locate(&self, error: Error) -> Error {
+        match self.header.codec() {
+            Codec::Null => error.after(self.progress.frame.stored.start),
+            _ => error.in_compressed(self.progress.frame.offset),
+        }
+    }
+}
+
+/// Whether `error` says that a value does not suit its reader, and not that the bytes are wrong.
+fn is_about_the_value(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Mismatch | ErrorKind::InvalidValue | ErrorKind::Custom)
+}
+
+/// The records of a [`Block`]. It treats errors as [`Records`](super::Records) does.
+pub struct BlockRecords<'a, T> {
+    block: Block<'a>,
+    course: Course<'a>,
+    record: PhantomData<fn() -> T>,
+}
+
+#[cfg(feature = "rayon")]
+impl<'a, T: Deserialize<'a>> BlockRecords<'a, T> {
+    /// All the records up to any damage, which is left for [`Progress::check`] to report.
+    pub(super) fn gather(mut self) -> Vec<Result<T>> {
+        /// The count is not trusted beyond this.
+        const MOST_RESERVED_BYTES: u64 = 1 << 20;
+        let most = MOST_RESERVED_BYTES / size_of::<Result<T>>() as u64;
+        let mut records = Vec::with_capacity(self.block.count().min(most) as usize);
+        records.extend(&mut self);
+        if self.block.progress.failure.is_some() {
+            records.pop();
+        }
+        records
+    }
+}
+
+impl<'a, T: Deserialize<'a>> Iterator for BlockRecords<'a, T> {
+    type Item = Result<T>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Result<T>> {
+        let plan = match self.course.plan() {
+            Ok(plan) => plan,
+            Err(error) => return error.map(Err),
+        };
+        if self.block.progress.left > 0 {
+            return Some(self.block.read(plan, PhantomData));
+        }
+        self.course.end();
+        let is_reported = self.block.progress.failure.is_some();
+        self.block.progress.check().err().filter(|_| !is_reported).map(Err)
+    }
+}

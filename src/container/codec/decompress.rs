@@ -1,0 +1,196 @@
+//! Decompresses one block after another, never far past a limit.
+
+use std::io;
+
+use super::Codec;
+use crate::error::{Error, Result, error};
+use crate::limits::Limits;
+
+/// The last decompressed block, and the working memory that is worth keeping for the next.
+#[derive(Default)]
+pub(crate) struct Decompressor {
+    plain: Vec<u8>,
+    #[cfg(feature = "deflate")]
+    deflate: Option<flate2::Decompress>,
+    #[cfg(feature = "zstandard")]
+    zstandard: Option<zstd::zstd_safe::DCtx<'static>>,
+}
+
+impl Decompressor {
+    /// The content of the block that was last given to [`decompress`](Self::decompress).
+    #[inline]
+    pub(crate) fn content<'a>(&'a self, codec: Codec, stored: &'a [u8]) -> &'a [u8] {
+        if codec == Codec::Null { stored } else { &self.plain }
+    }
+
+    pub(crate) fn decompress<'a>(
+        &'a mut self,
+        codec: Codec,
+        stored: &'a [u8],
+        limits: &Limits,
+    ) -> Result<&'a [u8]> {
+        let limit = limits.max_block_bytes;
+        let fits = match codec {
+            Codec::Null => return Ok(stored),
+            // Some writers do not run the codec on a block with no content.
+            _ if stored.is_empty() => {
+                self.plain.clear();
+                Ok(true)
+            }
+            #[cfg(feature = "deflate")]
+            Codec::Deflate => {
+                let state = self.deflate.get_or_insert_with(|| flate2::Decompress::new(false));
+                state.reset(false);
+                // Real files have streams that are flushed but not finished, and stray bytes after
+                // finished ones. The count of records shows whether anything is missing.
+                inflate(state, stored, &mut self.plain, limit).map(|_| self.plain.len() <= limit)
+            }
+            #[cfg(feature = "snappy")]
+            Codec::Snappy => snappy(stored, &mut self.plain, limit),
+            #[cfg(feature = "zstandard")]
+            Codec::Zstandard => {
+                zstandard(self.zstandard.get_or_insert_default(), stored, &mut self.plain, limit)
+            }
+            #[cfg(feature = "bzip2")]
+            Codec::Bzip2 => {
+                drain(bzip2::bufread::MultiBzDecoder::new(stored), &mut self.plain, limit)
+            }
+            #[cfg(feature = "xz")]
+            Codec::Xz => xz(stored, &mut self.plain, limit),
+            #[allow(unreachable_patterns, reason = "it depends on the features")]
+            _ => return Err(codec.compiled_out()),
+        };
+        self.conclude(fits, codec.name(), limit)
+    }
+
+    /// Decompresses a whole zlib stream.
+    #[cfg_attr(not(feature = "deflate"), expect(unused_variables))]
+    pub(crate) fn zlib(&mut self, stored: &[u8], limits: &Limits) -> Result<&[u8]> {
+        #[cfg(feature = "deflate")]
+        {
+            let limit = limits.max_block_bytes;
+            let state = self.deflate.get_or_insert_with(|| flate2::Decompress::new(true));
+            state.reset(true);
+            let fits = inflate(state, stored, &mut self.plain, limit).and_then(|has_ended| {
+                let fits = self.plain.len() <= limit;
+                if fits && !(has_ended && state.total_in() == stored.len() as u64) {
+                    return Err(io::Error::other("the stream does not end where the message does"));
+                }
+                Ok(fits)
+            });
+            self.conclude(fits, "zlib", limit)
+        }
+        #[cfg(not(feature = "deflate"))]
+        Err(Codec::Deflate.compiled_out())
+    }
+
+    fn conclude(&self, fits: io::Result<bool>, format: &str, limit: usize) -> Result<&[u8]> {
+        match fits {
+            Ok(true) => Ok(&self.plain),
+            Ok(false) => {
+                let what = format_args!("the {format} data expands to more than {limit} bytes");
+                Err(Error::limit(what, "max_block_bytes"))
+            }
+            Err(cause) => Err(error!(InvalidData, "the {format} data is damaged: {cause}")),
+        }
+    }
+}
+
+/// Doubles a full buffer, but only to just past `limit`.
+#[cfg(any(feature = "deflate", feature = "zstandard"))]
+fn make_room(plain: &mut Vec<u8>, limit: usize) {
+    if plain.len() == plain.capacity() {
+        plain.reserve_exact(plain.len().max(4 << 10).min(limit - plain.len()) + 1);
+    }
+}
+
+/// Says whether the stream reached its end. It stops once `plain` is past `limit`.
+#[cfg(feature = "deflate")]
+fn inflate(
+    state: &mut flate2::Decompress,
+    stored: &[u8],
+    plain: &mut Vec<u8>,
+    limit: usize,
+) -> io::Result<bool> {
+    plain.clear();
+    while plain.len() <= limit {
+        make_room(plain, limit);
+        let before = (state.total_in(), state.total_out());
+        let rest = &stored[before.0 as usize..];
+        let status = state.decompress_vec(rest, plain, flate2::FlushDecompress::None);
+        if status.map_err(io::Error::other)? == flate2::Status::StreamEnd {
+            return Ok(true);
+        }
+        if before == (state.total_in(), state.total_out()) {
+            break;
+        }
+    }
+    Ok(false)
+}
+
+// Each function below says whether the content fits within `limit`.
+
+#[cfg(feature = "snappy")]
+fn snappy(stored: &[u8], plain: &mut Vec<u8>, limit: usize) -> io::Result<bool> {
+    /// The densest element, a copy, takes 3 bytes for 64.
+    const MOST_EXPANSION: usize = 22;
+    let (compressed, checksum) =
+        stored.split_last_chunk().ok_or_else(|| io::Error::other("it has no checksum"))?;
+    let length = snap::raw::decompress_len(compressed)?;
+    if length > limit {
+        return Ok(false);
+    }
+    if length / MOST_EXPANSION > compressed.len() {
+        return Err(io::Error::other("it is too short for the length that it states"));
+    }
+    plain.resize(length, 0);
+    snap::raw::Decoder::new().decompress(compressed, plain)?;
+    if crc32fast::hash(plain) != u32::from_be_bytes(*checksum) {
+        return Err(io::Error::other("its checksum is wrong"));
+    }
+    Ok(true)
+}
+
+#[cfg(feature = "zstandard")]
+fn zstandard(
+    state: &mut zstd::zstd_safe::DCtx<'static>,
+    stored: &[u8],
+    plain: &mut Vec<u8>,
+    limit: usize,
+) -> io::Result<bool> {
+    use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
+    let mut decoder = Decoder::with_context(state);
+    decoder.reinit()?;
+    let mut input = InBuffer::around(stored);
+    plain.clear();
+    while plain.len() <= limit {
+        make_room(plain, limit);
+        let length = plain.len();
+        let is_between_frames =
+            decoder.run(&mut input, &mut OutBuffer::around_pos(plain, length))? == 0;
+        match (input.pos() == stored.len(), is_between_frames) {
+            (true, true) => break,
+            (true, false) if plain.len() < plain.capacity() => {
+                return Err(io::Error::other("it ends in the middle of a frame"));
+            }
+            _ => {}
+        }
+    }
+    Ok(plain.len() <= limit)
+}
+
+#[cfg(feature = "xz")]
+fn xz(stored: &[u8], plain: &mut Vec<u8>, limit: usize) -> io::Result<bool> {
+    use liblzma::stream::{CONCATENATED, Stream};
+    /// Enough for the dictionary of the highest preset, which writers ask for whatever the block.
+    const PRESET_MEMORY: usize = 66 << 20;
+    let stream = Stream::new_stream_decoder(limit.max(PRESET_MEMORY) as u64, CONCATENATED)?;
+    drain(liblzma::bufread::XzDecoder::new_stream(stored, stream), plain, limit)
+}
+
+#[cfg(any(feature = "bzip2", feature = "xz"))]
+fn drain(decoder: impl io::Read, plain: &mut Vec<u8>, limit: usize) -> io::Result<bool> {
+    use io::Read;
+    plain.clear();
+    Ok(decoder.take((limit as u64).saturating_add(1)).read_to_end(plain)? <= limit)
+}

@@ -1,0 +1,66 @@
+//! What framings need to know about datums without decoding them.
+
+use crate::error::{Result, error};
+use crate::limits::{Budget, Limits};
+use crate::resolve::skip::{Plan, Planner, SkipTable};
+use crate::schema::Schema;
+use crate::schema::print::{Form, print};
+use crate::wire::{Cursor, Input};
+
+/// Finds where a datum of one schema ends.
+pub(crate) struct Skipper {
+    plan: Plan,
+    table: SkipTable,
+}
+
+impl Skipper {
+    pub(crate) fn of(schema: &Schema) -> &Self {
+        schema.memo().get_or_insert::<Self, _>(|| {
+            let mut planner = Planner::default();
+            Self { plan: planner.plan([schema.root()]), table: planner.finish() }
+        })
+    }
+
+    #[inline]
+    pub(crate) fn skip(&self, input: &mut impl Input, budget: &mut Budget) -> Result<()> {
+        self.table.run(&self.plan, input, budget)
+    }
+}
+
+/// Fails unless `bytes` have the structure of exactly one datum of `schema`.
+pub(crate) fn check_datum(bytes: &[u8], schema: &Schema, limits: &Limits) -> Result<()> {
+    let mut cursor = Cursor::new(bytes);
+    Skipper::of(schema).skip(&mut cursor, &mut Budget::new(limits))?;
+    match cursor.rest().len() {
+        0 => Ok(()),
+        left => Err(error!(TrailingBytes, "{left} bytes follow the datum").at(cursor.position())),
+    }
+}
+
+/// Whether datums of `schema` occupy no bytes.
+pub(crate) fn is_empty(schema: &Schema) -> bool {
+    schema.root().node().is_empty
+}
+
+/// Whether any bytes mean the same under both schemas: they agree in canonical form and in logical
+/// types.
+#[inline]
+pub(crate) fn same_meaning(one: &Schema, other: &Schema) -> bool {
+    struct Meaning(String);
+    fn meaning(schema: &Schema) -> &str {
+        &schema
+            .memo()
+            .get_or_insert::<Meaning, _>(|| Meaning(print(schema.root(), Form::Meaning)))
+            .0
+    }
+    std::ptr::eq(one.memo(), other.memo()) || meaning(one) == meaning(other)
+}
+
+/// Fails unless what is encoded under the schema of `what` can be passed off as `target`.
+#[inline]
+pub(crate) fn require_meaning(what: &str, schema: &Schema, target: &Schema) -> Result<()> {
+    if same_meaning(schema, target) {
+        return Ok(());
+    }
+    Err(error!(Mismatch, "{what} has another schema: its names, types or logical types differ"))
+}

@@ -1,0 +1,177 @@
+//! Finds the blocks of a file, or of a split of it, in whatever bytes are at hand.
+
+use std::ops::Range;
+
+use super::header::{Header, MARKER_SIZE, Marker};
+use super::source::Window;
+use crate::error::{Error, ErrorKind, Result, error};
+use crate::limits::Limits;
+use crate::wire::{Cursor, Input};
+
+/// A stretch of a file that [salvage](super::Reader::salvage) passed over.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Loss {
+    /// From the start of a damaged block to the start of the next sound one, or the file's end.
+    pub range: Range<u64>,
+    /// The first thing that was wrong in it.
+    pub cause: Error,
+}
+
+/// Where a block lies in its file.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Frame {
+    pub(super) offset: u64,
+    pub(super) count: u64,
+    pub(super) stored: Range<u64>,
+}
+
+impl Frame {
+    pub(super) fn range(&self) -> Range<u64> {
+        self.offset..self.stored.end + MARKER_SIZE
+    }
+}
+
+/// How far a search got with the bytes at hand.
+pub(super) enum Step<T> {
+    Found(T),
+    NeedsMore,
+    End,
+}
+
+pub(super) struct Scanner {
+    /// The offset of the next block, or of the search for a marker. Nothing before it is needed.
+    pub(super) position: u64,
+    search: Option<Search>,
+    /// Blocks whose preceding marker starts here or later belong to another split.
+    split_end: u64,
+    pub(super) salvages: bool,
+    pub(super) losses: Vec<Loss>,
+}
+
+/// Why the scanner is looking for a marker.
+#[derive(Clone, Copy, PartialEq)]
+enum Search {
+    StartOfSplit,
+    EndOfDamage,
+}
+
+impl Scanner {
+    pub(super) fn new(header: &Header) -> Self {
+        let position = header.size();
+        Self { position, search: None, split_end: u64::MAX, salvages: false, losses: Vec::new() }
+    }
+
+    /// Turns to the blocks whose preceding marker starts within `range`.
+    pub(super) fn split(&mut self, range: Range<u64>, header: &Header) {
+        // The metadata is not searched, since some writers repeat the marker in it.
+        self.position = range.start.max(header.size() - MARKER_SIZE);
+        (self.search, self.split_end) = (Some(Search::StartOfSplit), range.end);
+    }
+
+    pub(super) fn next(
+        &mut self,
+        window: Window<'_>,
+        marker: &Marker,
+        limits: &Limits,
+    ) -> Result<Step<Frame>> {
+        loop {
+            if let Some(search) = self.search
+                && !self.find_marker(search, window, marker)
+            {
+                let is_past_split =
+                    search == Search::StartOfSplit && self.position >= self.split_end;
+                return Ok(if window.is_last || is_past_split {
+                    Step::End
+                } else {
+                    Step::NeedsMore
+                });
+            }
+            if self.position - MARKER_SIZE >= self.split_end {
+                return Ok(Step::End);
+            }
+            match self.frame(window, marker, limits) {
+                Err(cause) => {
+                    self.lose(self.position..self.position, cause)?;
+                    self.search = Some(Search::EndOfDamage);
+                }
+                step => return step,
+            }
+        }
+    }
+
+    /// Notes damage when salvaging, and otherwise fails with it.
+    pub(super) fn lose(&mut self, range: Range<u64>, cause: Error) -> Result<()> {
+        match self.losses.last_mut() {
+            _ if !self.salvages => return Err(cause),
+            Some(last) if last.range.end == range.start => last.range.end = range.end,
+            _ => self.losses.push(Loss { range, cause }),
+        }
+        Ok(())
+    }
+
+    /// Moves past the next marker, or else past all that cannot be part of one.
+    fn find_marker(&mut self, search: Search, window: Window<'_>, marker: &Marker) -> bool {
+        let bytes = window.from(self.position);
+        let found = memchr::memmem::find(bytes, marker);
+        self.position += match found {
+            Some(index) => index + marker.len(),
+            None if window.is_last => bytes.len(),
+            None => bytes.len().saturating_sub(marker.len() - 1),
+        } as u64;
+        if let (Search::EndOfDamage, Some(loss)) = (search, self.losses.last_mut()) {
+            loss.range.end = self.position;
+        }
+        self.search = found.is_none().then_some(search);
+        found.is_some()
+    }
+
+    fn frame(
+        &mut self,
+        window: Window<'_>,
+        marker: &Marker,
+        limits: &Limits,
+    ) -> Result<Step<Frame>> {
+        let offset = self.position;
+        let mut cursor = Cursor::new(window.from(offset));
+        if cursor.rest().is_empty() {
+            return Ok(if window.is_last { Step::End } else { Step::NeedsMore });
+        }
+        match parse(&mut cursor, marker, limits) {
+            Ok((count, size)) => {
+                self.position += cursor.position() as u64;
+                let end = self.position - MARKER_SIZE;
+                Ok(Step::Found(Frame { offset, count, stored: end - size as u64..end }))
+            }
+            Err(error) if error.kind() != ErrorKind::UnexpectedEnd => Err(error.after(offset)),
+            Err(_) if window.is_last => {
+                let error = error!(
+                    UnexpectedEnd,
+                    "the file ends in the block that starts at byte {offset}"
+                );
+                Err(error.after(window.end()))
+            }
+            Err(_) => Ok(Step::NeedsMore),
+        }
+    }
+}
+
+/// Passes over one block, and gives its count of records and its stored size.
+fn parse(cursor: &mut Cursor<'_>, marker: &Marker, limits: &Limits) -> Result<(u64, usize)> {
+    let count = cursor.long()?;
+    let count = u64::try_from(count)
+        .map_err(|_| error!(InvalidData, "a block cannot have {count} records"))?;
+    let size = cursor.length()?;
+    if size > limits.max_block_bytes {
+        return Err(Error::limit(
+            format_args!("the block is {size} bytes long"),
+            "max_block_bytes",
+        ));
+    }
+    cursor.take(size)?;
+    let end = cursor.position();
+    if cursor.array()? != *marker {
+        return Err(error!(InvalidData, "the block does not end in the file's sync marker").at(end));
+    }
+    Ok((count, size))
+}

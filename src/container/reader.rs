@@ -1,0 +1,259 @@
+//! Reads a container file from a blocking source.
+
+use std::fmt;
+use std::io::{Read, Seek, SeekFrom};
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, DeserializeSeed};
+
+use super::block::{Block, Plan, RawBlock};
+use super::header::RawHeader;
+use super::records::{Feed, IntoRecords, Records};
+use super::source::{Buffer, Slice, Source};
+use super::unpacker::{Unpacker, Want};
+use super::{Header, Loss};
+use crate::de::{Decoder, InPlace};
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::reflect::AvroSchema;
+use crate::schema::Schema;
+use crate::value::Value;
+
+/// Reads a container file. It holds one block at a time, and needs no `BufReader`.
+///
+/// A cut file, a wrong sync marker, a bad checksum and a wrong count of records are errors with an
+/// [offset](crate::Error::offset) in the file, and every later call reports them again.
+///
+/// ```
+/// use avro_serde::container::{Reader, Writer};
+///
+/// let mut out = Writer::new(Vec::new(), &r#""int""#.parse()?)?;
+/// out.append(&7)?;
+/// let bytes = out.finish()?;
+///
+/// let mut file = Reader::new(&bytes[..])?;
+/// assert_eq!(file.schema().to_string(), r#""int""#);
+/// assert_eq!(file.records::<f64>().collect::<Result<Vec<_>, _>>()?, [7.0]);
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+pub struct Reader<R> {
+    /// The header's schema again, so that its programs can be borrowed while the feed moves.
+    schema: Schema,
+    pub(super) feed: Feed<R>,
+}
+
+impl<R: Read> Reader<R> {
+    /// Reads the header of `input`.
+    ///
+    /// # Errors
+    ///
+    /// It is not a container file, its header is cut or damaged, or its codec is compiled out.
+    pub fn new(input: R) -> Result<Self> {
+        Self::with_limits(input, Limits::DEFAULT)
+    }
+}
+
+impl<R: Read + Seek> Reader<R> {
+    /// Turns to the blocks that the byte range `range` owns, as an input split does in Hadoop and
+    /// Spark: those whose preceding sync marker starts within it. Ranges that cover a file without
+    /// overlap give each record once.
+    ///
+    /// ```
+    /// use std::io::Cursor;
+    /// use avro_serde::container::{Reader, WriterBuilder};
+    ///
+    /// let mut out = WriterBuilder::new(&r#""int""#.parse()?).block_size(10).build(Vec::new())?;
+    /// (0..100).try_for_each(|number| out.append(&number))?;
+    /// let bytes = out.finish()?;
+    ///
+    /// let count = |range| Reader::new(Cursor::new(&bytes))?.split(range).map(|mut part| part.values().count());
+    /// assert_eq!(count(0..200)? + count(200..bytes.len() as u64)?, 100);
+    /// # Ok::<(), avro_serde::Error>(())
+    /// ```
+    pub fn split(mut self, range: Range<u64>) -> Result<Self> {
+        let Feed { source, buffer, unpacker } = &mut self.feed;
+        unpacker.split(range);
+        let (here, length) = (source.stream_position()?, source.seek(SeekFrom::End(0))?);
+        source.seek(SeekFrom::Start(buffer.jump(unpacker.scanner.position, here, length)))?;
+        Ok(self)
+    }
+}
+
+impl<'a> Reader<Slice<'a>> {
+    /// Reads a file that is in memory, or mapped into it, without copying uncompressed blocks.
+    pub fn from_slice(bytes: &'a [u8]) -> Result<Self> {
+        Self::with_limits(Slice(bytes), Limits::DEFAULT)
+    }
+
+    /// As [`split`](Reader::split), for a file in memory.
+    #[must_use]
+    pub fn split_slice(mut self, range: Range<u64>) -> Self {
+        self.feed.unpacker.split(range);
+        self
+    }
+}
+
+impl<R: Source> Reader<R> {
+    /// As [`new`](Reader::new), with other limits. They also replace those of any [`Decoder`] that
+    /// this reader is given.
+    pub fn with_limits(mut source: R, limits: Limits) -> Result<Self> {
+        let mut buffer = Buffer::default();
+        let header = RawHeader::read(&mut source, &mut buffer, &limits)?.interpret(&limits)?;
+        let schema = header.schema().clone();
+        Ok(Self { schema, feed: Feed { source, buffer, unpacker: Unpacker::new(header, limits) } })
+    }
+
+    /// Passes over damage, resumes at the next sync marker, and notes each [loss](Self::losses).
+    ///
+    /// Each block is decoded once in advance, so it is either given whole or lost whole.
+    ///
+    /// ```
+    /// use avro_serde::container::{Reader, WriterBuilder};
+    ///
+    /// let mut out = WriterBuilder::new(&r#""int""#.parse()?).block_size(1).build(Vec::new())?;
+    /// (1..=3).try_for_each(|number| out.append(&number))?;
+    /// let bytes = out.finish()?;
+    ///
+    /// let mut file = Reader::from_slice(&bytes[..bytes.len() - 1])?.salvage();
+    /// assert_eq!(file.records::<i32>().collect::<Result<Vec<_>, _>>()?, [1, 2]);
+    /// assert_eq!(file.losses()[0].range, 95..113);
+    /// # Ok::<(), avro_serde::Error>(())
+    /// ```
+    #[must_use]
+    pub fn salvage(mut self) -> Self {
+        self.feed.unpacker.scanner.salvages = true;
+        self
+    }
+
+    /// What [salvage](Self::salvage) has passed over so far, in order. Neighbours are merged.
+    pub fn losses(&self) -> &[Loss] {
+        &self.feed.unpacker.scanner.losses
+    }
+
+    /// The writer's schema.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The codec, metadata and sync marker.
+    pub fn header(&self) -> &Header {
+        &self.feed.unpacker.header
+    }
+
+    /// Gives the source back. It may have been read beyond the last record that was returned.
+    pub fn into_inner(self) -> R {
+        self.feed.source
+    }
+
+    /// The remaining records, resolved to the schema of `T`.
+    pub fn records<T: AvroSchema + DeserializeOwned>(&mut self) -> Records<'_, R, T> {
+        Records::new(&mut self.feed, Plan::of::<T>(&self.schema))
+    }
+
+    /// The remaining records, as they were written.
+    pub fn values(&mut self) -> Records<'_, R, Value> {
+        self.records()
+    }
+
+    /// The remaining records, read by `decoder`, whose writer's schema must be the file's.
+    ///
+    /// ```
+    /// # let mut out = avro_serde::container::Writer::new(Vec::new(), &r#""int""#.parse()?)?;
+    /// # out.append(&7)?;
+    /// # let bytes = out.finish()?;
+    /// let mut file = avro_serde::container::Reader::from_slice(&bytes)?;
+    /// let decoder = avro_serde::Decoder::new(file.schema(), &r#"["null", "long"]"#.parse()?)?;
+    /// assert_eq!(file.records_with::<Option<i64>>(&decoder).next().transpose()?, Some(Some(7)));
+    /// # Ok::<(), avro_serde::Error>(())
+    /// ```
+    pub fn records_with<'r, T: DeserializeOwned>(
+        &'r mut self,
+        decoder: &'r Decoder,
+    ) -> Records<'r, R, T> {
+        Records::new(&mut self.feed, Ok(Plan::with(decoder)))
+    }
+
+    /// As [`records`](Self::records), for an iterator that owns the reader.
+    pub fn into_records<T: AvroSchema + DeserializeOwned>(self) -> IntoRecords<R, T> {
+        IntoRecords::new(self.schema, self.feed)
+    }
+
+    /// The next record, which may borrow from the reader until the next call.
+    ///
+    /// ```
+    /// # let mut out = avro_serde::container::Writer::new(Vec::new(), &r#""string""#.parse()?)?;
+    /// # out.append("hi")?;
+    /// # let bytes = out.finish()?;
+    /// let mut file = avro_serde::container::Reader::from_slice(&bytes)?;
+    /// while let Some(text) = file.next_record::<&str>()? {
+    ///     assert_eq!(text, "hi");
+    /// }
+    /// # Ok::<(), avro_serde::Error>(())
+    /// ```
+    #[inline]
+    pub fn next_record<'de, T: AvroSchema + Deserialize<'de>>(&'de mut self) -> Result<Option<T>> {
+        self.feed.read(Plan::of::<T>(&self.schema)?, PhantomData)
+    }
+
+    /// Reads the next record over `place`, as [`from_slice_in_place`](crate::from_slice_in_place)
+    /// does, and says whether there was one.
+    #[inline]
+    pub fn next_in_place<T: AvroSchema + DeserializeOwned>(
+        &mut self,
+        place: &mut T,
+    ) -> Result<bool> {
+        Ok(self.feed.read(Plan::of::<T>(&self.schema)?, InPlace(place))?.is_some())
+    }
+
+    /// Reads the next record into whatever `seed` fills. The writer's schema of `decoder` must be
+    /// the file's.
+    #[inline]
+    pub fn next_seed<'de, S: DeserializeSeed<'de>>(
+        &'de mut self,
+        decoder: &'de Decoder,
+        seed: S,
+    ) -> Result<Option<S::Value>> {
+        self.feed.read(Plan::with(decoder), seed)
+    }
+
+    /// The bytes of the next record. Only their structure is checked, and not, say, their UTF-8.
+    pub fn next_datum(&mut self) -> Result<Option<&[u8]>> {
+        self.feed.block(Want::Record)?.map(|mut block| block.datum()).transpose()
+    }
+
+    /// The next block, or the rest of one that was begun record by record. Records that were left
+    /// unread in a block from this method are passed over.
+    ///
+    /// ```
+    /// # let mut out = avro_serde::container::Writer::new(Vec::new(), &r#""string""#.parse()?)?;
+    /// # ["a", "b"].iter().try_for_each(|text| out.append(text))?;
+    /// # let bytes = out.finish()?;
+    /// let mut file = avro_serde::container::Reader::from_slice(&bytes)?;
+    /// while let Some(block) = file.next_block()? {
+    ///     let texts: Vec<&str> = block.records().collect::<Result<_, _>>()?;
+    ///     assert_eq!(texts, ["a", "b"]);
+    /// }
+    /// # Ok::<(), avro_serde::Error>(())
+    /// ```
+    pub fn next_block(&mut self) -> Result<Option<Block<'_>>> {
+        self.feed.block(Want::Block)
+    }
+
+    /// The next block, still compressed. Outside [salvage](Self::salvage), only its size and sync
+    /// marker are checked. See [`Writer::append_block`](super::Writer::append_block).
+    ///
+    /// # Errors
+    ///
+    /// Besides damage: the current block was begun record by record, and not finished.
+    pub fn next_raw_block(&mut self) -> Result<Option<RawBlock<'_>>> {
+        self.feed.raw_block()
+    }
+}
+
+impl<R> fmt::Debug for Reader<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reader").field("schema", &self.schema).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,127 @@
+//! The bytes of a file that are at hand: all of a slice, or a buffer that a reader refills.
+
+use std::io::{self, Read};
+use std::ops::Range;
+
+use crate::error::{Error, Result};
+
+/// A stretch of a file. It is all that the framing code sees, so that code does no I/O.
+#[derive(Clone, Copy)]
+pub struct Window<'a> {
+    bytes: &'a [u8],
+    /// The file offset of the first byte.
+    start: u64,
+    /// The file ends where the window does.
+    pub(crate) is_last: bool,
+}
+
+impl<'a> Window<'a> {
+    #[inline]
+    pub(crate) fn end(self) -> u64 {
+        self.start + self.bytes.len() as u64
+    }
+
+    /// The bytes from the file offset `offset`, which must not lie before the window.
+    #[inline]
+    pub(crate) fn from(self, offset: u64) -> &'a [u8] {
+        &self.bytes[(offset.min(self.end()) - self.start) as usize..]
+    }
+
+    #[inline]
+    pub(crate) fn get(self, range: &Range<u64>) -> &'a [u8] {
+        &self.bytes[(range.start - self.start) as usize..(range.end - self.start) as usize]
+    }
+}
+
+/// A window that slides over a stream. It grows only as bytes arrive, whatever lengths they state.
+#[derive(Default)]
+pub struct Buffer {
+    space: Vec<u8>,
+    filled: usize,
+    start: u64,
+    has_ended: bool,
+}
+
+impl Buffer {
+    #[inline]
+    pub(crate) fn window(&self) -> Window<'_> {
+        Window { bytes: &self.space[..self.filled], start: self.start, is_last: self.has_ended }
+    }
+
+    /// Where the next read goes. Bytes before the file offset `keep` may be dropped.
+    pub(crate) fn room(&mut self, keep: u64) -> &mut [u8] {
+        /// Small inputs stay below this. For others it makes moving a partial block rare.
+        const USUAL_SIZE: usize = 256 << 10;
+        if self.filled == self.space.len() {
+            let live = self.window().from(keep).len();
+            let dead = self.filled - live;
+            // Moving no more than is dropped keeps the time linear.
+            if self.filled >= USUAL_SIZE && dead >= live {
+                self.space.copy_within(dead.., 0);
+                (self.filled, self.start) = (live, self.start + dead as u64);
+            } else {
+                self.space.resize(self.filled + self.filled.clamp(8 << 10, USUAL_SIZE), 0);
+            }
+        }
+        &mut self.space[self.filled..]
+    }
+
+    /// Takes in the outcome of a read into the [`room`](Self::room).
+    pub(crate) fn receive(&mut self, outcome: io::Result<usize>) -> Result<()> {
+        match outcome {
+            Ok(count) => (self.filled, self.has_ended) = (self.filled + count, count == 0),
+            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+            Err(cause) => return Err(Error::from(cause).after(self.window().end())),
+        }
+        Ok(())
+    }
+
+    /// Empties the buffer for a move to the file offset `offset`, and gives the stream position to
+    /// seek to. The stream was at `here` and is `length` long; the file may start anywhere in it.
+    pub(crate) fn jump(&mut self, offset: u64, here: u64, length: u64) -> u64 {
+        let origin = here.saturating_sub(self.window().end());
+        let offset = offset.min(length.saturating_sub(origin));
+        (self.filled, self.start, self.has_ended) = (0, offset, false);
+        origin + offset
+    }
+}
+
+/// A whole file in memory. See [`Reader::from_slice`](super::Reader::from_slice).
+#[derive(Clone, Copy, Debug)]
+pub struct Slice<'a>(pub &'a [u8]);
+
+/// What a [`Reader`](super::Reader) reads from: any [`io::Read`], or a [`Slice`].
+pub trait Source: Fill {}
+
+impl<S: Fill> Source for S {}
+
+/// The workings of a [`Source`], which other crates cannot name.
+pub trait Fill {
+    fn window<'a>(&'a self, buffer: &'a Buffer) -> Window<'a>;
+
+    /// Reads once, so as never to wait for bytes that are not needed yet.
+    fn fill(&mut self, buffer: &mut Buffer, keep: u64) -> Result<()>;
+}
+
+impl<R: Read> Fill for R {
+    #[inline]
+    fn window<'a>(&'a self, buffer: &'a Buffer) -> Window<'a> {
+        buffer.window()
+    }
+
+    fn fill(&mut self, buffer: &mut Buffer, keep: u64) -> Result<()> {
+        let outcome = self.read(buffer.room(keep));
+        buffer.receive(outcome)
+    }
+}
+
+impl Fill for Slice<'_> {
+    #[inline]
+    fn window<'a>(&'a self, _: &'a Buffer) -> Window<'a> {
+        Window { bytes: self.0, start: 0, is_last: true }
+    }
+
+    fn fill(&mut self, _: &mut Buffer, _: u64) -> Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,236 @@
+//! Reads datums that follow each other with no framing.
+
+use std::io::Read;
+use std::marker::PhantomData;
+
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, DeserializeSeed};
+
+use super::block::Plan;
+use super::datum::{self, Skipper};
+use super::source::{Buffer, Fill};
+use crate::de::Decoder;
+use crate::error::{Error, ErrorKind, Result, error};
+use crate::limits::{Budget, Limits};
+use crate::reflect::AvroSchema;
+use crate::schema::Schema;
+use crate::wire::{Cursor, Input};
+
+/// Reads bare datums of one schema from any `io::Read`, and holds little more than one at a time.
+///
+/// It never waits for bytes beyond the datum that it returns. A datum that does not fit its Rust
+/// type is an error, and the next one follows it. Damage and failures of the source are reported by
+/// every later call.
+///
+/// ```
+/// use avro_serde::container::DatumReader;
+///
+/// let mut stream = DatumReader::new(&b"\x04hi\x02!"[..], &r#""string""#.parse()?);
+/// assert_eq!(stream.next_record::<&str>()?, Some("hi"));
+/// assert_eq!(stream.records::<String>().collect::<Result<Vec<_>, _>>()?, ["!"]);
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+pub struct DatumReader<R> {
+    schema: Schema,
+    input: Refill<R>,
+}
+
+impl<R: Read> DatumReader<R> {
+    /// A reader of the datums in `input`, which were written with the schema `writer`.
+    pub fn new(input: R, writer: &Schema) -> Self {
+        Self { schema: writer.clone(), input: Refill::new(input, Limits::DEFAULT) }
+    }
+
+    /// Replaces the default limits, and those of any [`Decoder`] that this reader is given.
+    /// `max_block_bytes` bounds each datum.
+    #[must_use]
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.input.limits = limits;
+        self
+    }
+
+    /// The offset of the next datum in the stream.
+    pub fn position(&self) -> u64 {
+        self.input.start
+    }
+
+    /// The remaining datums, resolved to the schema of `T`. The iterator ends after an error that
+    /// no datum can follow.
+    pub fn records<T: AvroSchema + DeserializeOwned>(&mut self) -> impl Iterator<Item = Result<T>> {
+        let mut is_stuck = false;
+        std::iter::from_fn(move || {
+            let before = self.position();
+            let record = (!is_stuck).then(|| self.next_record().transpose())?;
+            is_stuck = self.position() == before;
+            record
+        })
+    }
+
+    /// The next datum, which may borrow from the reader until the next call.
+    pub fn next_record<'de, T: AvroSchema + Deserialize<'de>>(&'de mut self) -> Result<Option<T>> {
+        self.input.read(&self.schema, Plan::of::<T>(&self.schema)?, PhantomData)
+    }
+
+    /// Reads the next datum into whatever `seed` fills. The writer's schema of `decoder` must be
+    /// the stream's.
+    pub fn next_seed<'de, S: DeserializeSeed<'de>>(
+        &'de mut self,
+        decoder: &'de Decoder,
+        seed: S,
+    ) -> Result<Option<S::Value>> {
+        self.input.read(&self.schema, Plan::with(decoder), seed)
+    }
+
+    /// The bytes of the next datum. Only their structure is checked.
+    pub fn next_datum(&mut self) -> Result<Option<&[u8]>> {
+        self.input.next_datum(&self.schema)
+    }
+}
+
+/// A stream as an [`Input`]. A skip plan runs over it once, pausing for bytes, and so finds the end
+/// of a datum in linear time. The one decoder then reads the datum as a slice.
+pub(crate) struct Refill<R> {
+    source: R,
+    buffer: Buffer,
+    pub(crate) limits: Limits,
+    /// The offset in the stream of the current item: a datum, with any prefix.
+    pub(crate) start: u64,
+    /// How much of the item has been passed over.
+    passed: usize,
+    failure: Option<Error>,
+}
+
+impl<R: Read> Refill<R> {
+    pub(crate) fn new(source: R, limits: Limits) -> Self {
+        Self { source, buffer: Buffer::default(), limits, start: 0, passed: 0, failure: None }
+    }
+
+    /// The bytes at hand from the start of the item.
+    #[inline]
+    fn bytes(&self) -> &[u8] {
+        self.buffer.window().from(self.start)
+    }
+
+    /// Reads until the item has `length` bytes at hand, and says whether the stream had them.
+    #[inline]
+    fn reach(&mut self, length: usize) -> Result<bool> {
+        if length > self.limits.max_block_bytes {
+            let what = format_args!("the datum is at least {length} bytes long");
+            return Err(Error::limit(what, "max_block_bytes"));
+        }
+        while self.bytes().len() < length {
+            if self.buffer.window().is_last {
+                return Ok(false);
+            }
+            self.source.fill(&mut self.buffer, self.start)?;
+        }
+        Ok(true)
+    }
+
+    /// Runs `step` on the current item, and remembers its failure.
+    fn guard<T>(&mut self, step: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if let Some(failure) = &self.failure {
+            return Err(failure.clone());
+        }
+        step(self).map_err(|error| {
+            // A failure of the source has its offset in the stream already.
+            let is_located = error.kind() == ErrorKind::Io;
+            self.failure.insert(if is_located { error } else { error.after(self.start) }).clone()
+        })
+    }
+
+    pub(crate) fn has_more(&mut self) -> Result<bool> {
+        self.guard(|input| input.reach(1))
+    }
+
+    /// Gives `parse` ever more of the start of the item, until it no longer runs out of bytes.
+    pub(crate) fn peek<T>(&mut self, parse: impl Fn(&[u8]) -> Result<T>) -> Result<T> {
+        self.guard(|input| {
+            loop {
+                match parse(input.bytes()) {
+                    Err(error)
+                        if error.kind() == ErrorKind::UnexpectedEnd
+                            && input.reach(input.bytes().len() + 1)? => {}
+                    outcome => return outcome,
+                }
+            }
+        })
+    }
+
+    /// Takes an item of `prefix` bytes and then one datum, and gives the datum.
+    pub(crate) fn take(&mut self, prefix: usize, schema: &Schema) -> Result<&[u8]> {
+        self.passed = prefix;
+        self.guard(|input| {
+            let mut budget = Budget::new(&input.limits);
+            Skipper::of(schema).skip(input, &mut budget)
+        })?;
+        let datum = self.start + prefix as u64..self.start + self.passed as u64;
+        self.start = datum.end;
+        Ok(self.buffer.window().get(&datum))
+    }
+
+    fn next_datum(&mut self, schema: &Schema) -> Result<Option<&[u8]>> {
+        if !self.has_more()? {
+            return Ok(None);
+        }
+        if datum::is_empty(schema) {
+            let error =
+                error!(TrailingBytes, "the stream has bytes, but datums of this schema have none");
+            return Err(error.after(self.start));
+        }
+        self.take(0, schema).map(Some)
+    }
+
+    fn read<'de, S: DeserializeSeed<'de>>(
+        &'de mut self,
+        schema: &Schema,
+        plan: Plan<'de>,
+        seed: S,
+    ) -> Result<Option<S::Value>> {
+        let (start, limits) = (self.start, self.limits);
+        let Some(datum) = self.next_datum(schema)? else { return Ok(None) };
+        plan.state(datum, &limits).whole(seed).map(Some).map_err(|error| error.after(start))
+    }
+}
+
+impl<R: Read> Input for Refill<R> {
+    fn small_long(&mut self) -> Result<i64> {
+        /// No varint is longer.
+        const LONGEST: usize = 10;
+        for length in 1..=LONGEST {
+            self.expect(length)?;
+            if self.bytes()[self.passed + length - 1] < 0x80 {
+                break;
+            }
+        }
+        let mut cursor = Cursor::starting_at(self.bytes(), self.passed);
+        let value = cursor.long()?;
+        self.passed = cursor.position();
+        Ok(value)
+    }
+
+    #[inline]
+    fn position(&self) -> usize {
+        self.passed
+    }
+
+    #[inline]
+    fn skip_bytes(&mut self, count: usize) -> Result<()> {
+        self.expect(count)?;
+        self.passed += count;
+        Ok(())
+    }
+
+    fn skip_varints(&mut self, count: usize) -> Result<()> {
+        (0..count).try_for_each(|_| self.small_long().map(drop))
+    }
+
+    #[inline]
+    fn expect(&mut self, count: usize) -> Result<()> {
+        if self.reach(self.passed.saturating_add(count))? {
+            return Ok(());
+        }
+        Err(error!(UnexpectedEnd, "the stream ends in the middle of a datum")
+            .at(self.bytes().len()))
+    }
+}

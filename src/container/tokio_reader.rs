@@ -1,0 +1,240 @@
+//! Reads a container file from an async source.
+
+use std::future::poll_fn;
+use std::io::SeekFrom;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use futures_core::Stream;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use tokio::io::{AsyncRead, AsyncSeek, AsyncSeekExt, ReadBuf};
+
+use super::block::{Block, Plan, RawBlock};
+use super::frame::Step;
+use super::header::HeaderParser;
+use super::source::Buffer;
+use super::unpacker::{Unpacker, Want};
+use super::{Header, Loss};
+use crate::de::Decoder;
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::reflect::AvroSchema;
+use crate::schema::Schema;
+use crate::value::Value;
+
+/// A [`Reader`](super::Reader) for tokio. Dropping the future of a `next_` method loses nothing.
+///
+/// ```
+/// use avro_serde::container::AsyncReader;
+/// use futures_util::TryStreamExt;
+///
+/// # let mut out = avro_serde::container::Writer::new(Vec::new(), &r#""int""#.parse()?)?;
+/// # out.append(&7)?;
+/// # let bytes = out.finish()?;
+/// # tokio::runtime::Builder::new_current_thread().build()?.block_on(async {
+/// let mut numbers = AsyncReader::new(&bytes[..]).await?.into_records::<i64>();
+/// while let Some(number) = numbers.try_next().await? {
+///     assert_eq!(number, 7);
+/// }
+/// # Ok::<(), avro_serde::Error>(())
+/// # })?;
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+pub struct AsyncReader<R> {
+    source: R,
+    buffer: Buffer,
+    unpacker: Unpacker,
+}
+
+impl<R: AsyncRead + Unpin> AsyncReader<R> {
+    /// Reads the header of `input`.
+    pub async fn new(input: R) -> Result<Self> {
+        Self::with_limits(input, Limits::DEFAULT).await
+    }
+
+    /// As [`Reader::with_limits`](super::Reader::with_limits).
+    pub async fn with_limits(mut source: R, limits: Limits) -> Result<Self> {
+        let (mut buffer, mut parser) = (Buffer::default(), HeaderParser::default());
+        loop {
+            if let Some(header) = parser.resume(buffer.window(), &limits)? {
+                let unpacker = Unpacker::new(header.interpret(&limits)?, limits);
+                return Ok(Self { source, buffer, unpacker });
+            }
+            poll_fn(|context| poll_fill(&mut source, &mut buffer, 0, context)).await?;
+        }
+    }
+
+    /// As [`Reader::split`](super::Reader::split).
+    pub async fn split(mut self, range: Range<u64>) -> Result<Self>
+    where
+        R: AsyncSeek,
+    {
+        self.unpacker.split(range);
+        let here = self.source.stream_position().await?;
+        let length = self.source.seek(SeekFrom::End(0)).await?;
+        let target = self.buffer.jump(self.unpacker.scanner.position, here, length);
+        self.source.seek(SeekFrom::Start(target)).await?;
+        Ok(self)
+    }
+
+    /// As [`Reader::salvage`](super::Reader::salvage).
+    #[must_use]
+    pub fn salvage(mut self) -> Self {
+        self.unpacker.scanner.salvages = true;
+        self
+    }
+
+    /// As [`Reader::losses`](super::Reader::losses).
+    pub fn losses(&self) -> &[Loss] {
+        &self.unpacker.scanner.losses
+    }
+
+    /// The writer's schema.
+    pub fn schema(&self) -> &Schema {
+        self.header().schema()
+    }
+
+    /// The codec, metadata and sync marker.
+    pub fn header(&self) -> &Header {
+        &self.unpacker.header
+    }
+
+    /// The remaining records, resolved to the schema of `T`.
+    pub fn into_records<T: AvroSchema + DeserializeOwned>(self) -> RecordStream<R, T> {
+        RecordStream {
+            reader: self,
+            by: By::Type(|schema| Plan::of::<T>(schema)),
+            has_ended: false,
+            record: PhantomData,
+        }
+    }
+
+    /// The remaining records, as they were written.
+    pub fn into_values(self) -> RecordStream<R, Value> {
+        self.into_records()
+    }
+
+    /// The remaining records, read by `decoder`, whose writer's schema must be the file's.
+    pub fn into_records_with<T: DeserializeOwned>(self, decoder: &Decoder) -> RecordStream<R, T> {
+        RecordStream {
+            reader: self,
+            by: By::Decoder(decoder.clone()),
+            has_ended: false,
+            record: PhantomData,
+        }
+    }
+
+    /// As [`Reader::next_record`](super::Reader::next_record).
+    pub async fn next_record<'de, T>(&'de mut self) -> Result<Option<T>>
+    where
+        T: AvroSchema + Deserialize<'de>,
+    {
+        Plan::of::<T>(self.schema())?;
+        if !poll_fn(|context| self.poll_advance(Want::Record, context)).await? {
+            return Ok(None);
+        }
+        self.block().records().next().transpose()
+    }
+
+    /// As [`Reader::next_block`](super::Reader::next_block).
+    pub async fn next_block(&mut self) -> Result<Option<Block<'_>>> {
+        let found = poll_fn(|context| self.poll_advance(Want::Block, context)).await?;
+        Ok(found.then(|| self.block()))
+    }
+
+    /// As [`Reader::next_raw_block`](super::Reader::next_raw_block).
+    pub async fn next_raw_block(&mut self) -> Result<Option<RawBlock<'_>>> {
+        let found = poll_fn(|context| self.poll_advance(Want::RawBlock, context)).await?;
+        Ok(found.then(|| self.unpacker.raw_block(self.buffer.window())))
+    }
+
+    fn block(&mut self) -> Block<'_> {
+        self.unpacker.block(self.buffer.window())
+    }
+
+    /// Says whether there is more.
+    #[inline]
+    fn poll_advance(&mut self, want: Want, context: &mut Context<'_>) -> Poll<Result<bool>> {
+        while !self.unpacker.has_ready(want) {
+            match self.unpacker.advance(self.buffer.window(), want)? {
+                Step::Found(()) => break,
+                Step::End => return Poll::Ready(Ok(false)),
+                Step::NeedsMore => {
+                    let keep = self.unpacker.scanner.position;
+                    let filled =
+                        ready!(poll_fill(&mut self.source, &mut self.buffer, keep, context));
+                    filled.map_err(|error| self.unpacker.progress.fail(error))?;
+                }
+            }
+        }
+        Poll::Ready(Ok(true))
+    }
+}
+
+fn poll_fill(
+    source: &mut (impl AsyncRead + Unpin),
+    buffer: &mut Buffer,
+    keep: u64,
+    context: &mut Context<'_>,
+) -> Poll<Result<()>> {
+    let mut room = ReadBuf::new(buffer.room(keep));
+    let outcome = ready!(Pin::new(source).poll_read(context, &mut room));
+    let outcome = outcome.map(|()| room.filled().len());
+    Poll::Ready(buffer.receive(outcome))
+}
+
+/// Where a stream gets its program.
+enum By {
+    Type(fn(&Schema) -> Result<Plan<'_>>),
+    Decoder(Decoder),
+}
+
+/// The records of an [`AsyncReader`]. It treats errors as [`Records`](super::Records) does.
+pub struct RecordStream<R, T> {
+    reader: AsyncReader<R>,
+    by: By,
+    has_ended: bool,
+    record: PhantomData<fn() -> T>,
+}
+
+impl<R, T> RecordStream<R, T> {
+    /// The reader, for its header and its losses.
+    pub fn get_ref(&self) -> &AsyncReader<R> {
+        &self.reader
+    }
+}
+
+impl By {
+    fn plan<'p>(&'p self, schema: &'p Schema) -> Result<Plan<'p>> {
+        match self {
+            Self::Type(plan) => plan(schema),
+            Self::Decoder(decoder) => Ok(Plan::with(decoder)),
+        }
+    }
+}
+
+impl<R: AsyncRead + Unpin, T: DeserializeOwned> Stream for RecordStream<R, T> {
+    type Item = Result<T>;
+
+    fn poll_next(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<T>>> {
+        let Self { reader, by, has_ended, .. } = self.get_mut();
+        if *has_ended {
+            return Poll::Ready(None);
+        }
+        let found = match by.plan(reader.schema()) {
+            Ok(_) => ready!(reader.poll_advance(Want::Record, context)),
+            Err(mismatch) => Err(mismatch),
+        };
+        if !matches!(found, Ok(true)) {
+            *has_ended = true;
+            return Poll::Ready(found.err().map(Err));
+        }
+        let mut block = reader.block();
+        let record = by.plan(block.header.schema()).and_then(|plan| block.read(plan, PhantomData));
+        *has_ended = reader.unpacker.progress.failure.is_some();
+        Poll::Ready(Some(record))
+    }
+}

@@ -1,0 +1,172 @@
+//! Writes a container file to a blocking sink.
+
+use std::fmt;
+use std::io::Write;
+
+use serde::Serialize;
+
+use super::packer::Packer;
+use super::{RawBlock, WriterBuilder};
+use crate::error::{Result, error};
+use crate::reflect::AvroSchema;
+use crate::schema::Schema;
+use crate::ser::Encoder;
+
+/// Writes a container file, a whole block at a time. [`WriterBuilder`] has the options.
+///
+/// A record that fails leaves no trace, and writing can go on. Once the sink has failed, every
+/// call reports that. Dropping the writer flushes it, but only [`finish`](Self::finish) can say
+/// whether that worked.
+///
+/// ```
+/// use avro_serde::container::{Reader, Writer};
+///
+/// let mut out = Writer::new(Vec::new(), &r#""int""#.parse()?)?;
+/// out.append(&1)?;
+/// assert!(out.append(&i64::MAX).is_err());
+/// out.append(&2)?;
+/// let bytes = out.finish()?;
+/// assert_eq!(Reader::from_slice(&bytes)?.values().count(), 2);
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+pub struct Writer<W: Write> {
+    /// Taken only by `finish`.
+    sink: Option<W>,
+    packer: Packer,
+    /// Stays set if the sink panics, after which nobody knows what it holds.
+    is_in_sink: bool,
+}
+
+impl<W: Write> Writer<W> {
+    /// Writes the header of an uncompressed file of `schema` to `sink`.
+    pub fn new(sink: W, schema: &Schema) -> Result<Self> {
+        WriterBuilder::new(schema).build(sink)
+    }
+
+    pub(super) fn start(sink: W, packer: Packer) -> Result<Self> {
+        let mut writer = Self { sink: Some(sink), packer, is_in_sink: false };
+        writer.drain(false)?;
+        Ok(writer)
+    }
+
+    /// The schema that is written.
+    pub fn schema(&self) -> &Schema {
+        &self.packer.settings.schema
+    }
+
+    /// The size of the file so far, without the records that still wait for their block to end.
+    pub fn position(&self) -> u64 {
+        self.packer.position
+    }
+
+    /// The sink, to sync a file to disk after a [`flush`](Self::flush), for example.
+    pub fn get_ref(&self) -> &W {
+        self.sink.as_ref().expect("only `finish` takes the sink")
+    }
+
+    /// Adds `value`, written as [`to_vec`](crate::to_vec) writes it.
+    #[inline]
+    pub fn append<T: AvroSchema + Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
+        let is_due = self.packer.push_record(value)?;
+        self.drain_if(is_due)
+    }
+
+    /// Adds any `Serialize` value, written by `encoder`, whose schema must be the file's.
+    ///
+    /// ```
+    /// let schema = r#"{"type": "map", "values": "int"}"#.parse()?;
+    /// let mut out = avro_serde::container::Writer::new(Vec::new(), &schema)?;
+    /// out.append_with(&avro_serde::Encoder::new(&schema), &serde_json::json!({"a": 1}))?;
+    /// # Ok::<(), avro_serde::Error>(())
+    /// ```
+    #[inline]
+    pub fn append_with<T: Serialize + ?Sized>(
+        &mut self,
+        encoder: &Encoder,
+        value: &T,
+    ) -> Result<()> {
+        let is_due = self.packer.push_with(encoder, value)?;
+        self.drain_if(is_due)
+    }
+
+    /// Adds a record that is encoded already, if it has the structure of exactly one datum.
+    pub fn append_datum(&mut self, datum: &[u8]) -> Result<()> {
+        let is_due = self.packer.push_datum(datum)?;
+        self.drain_if(is_due)
+    }
+
+    /// Adds a block of another file without decoding its records. It is compressed anew only if the
+    /// codecs differ.
+    ///
+    /// ```
+    /// use avro_serde::container::{Reader, Writer};
+    /// # let mut out = Writer::new(Vec::new(), &r#""int""#.parse()?)?;
+    /// # out.append(&7)?;
+    /// # let bytes = out.finish()?;
+    ///
+    /// let mut file = Reader::from_slice(&bytes)?;
+    /// let mut copy = Writer::new(Vec::new(), file.schema())?;
+    /// while let Some(block) = file.next_raw_block()? {
+    ///     copy.append_block(&block)?;
+    /// }
+    /// assert_eq!(copy.finish()?.len(), bytes.len());
+    /// # Ok::<(), avro_serde::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The schemas differ in canonical form or logical types.
+    pub fn append_block(&mut self, block: &RawBlock<'_>) -> Result<()> {
+        self.packer.push_block(block)?;
+        self.drain(false)
+    }
+
+    /// Ends the current block and flushes the sink, which then holds a whole file.
+    pub fn flush(&mut self) -> Result<()> {
+        self.packer.end_block()?;
+        self.drain(true)
+    }
+
+    /// Flushes, and gives the sink back.
+    pub fn finish(mut self) -> Result<W> {
+        self.flush()?;
+        Ok(self.sink.take().expect("only `finish` takes the sink"))
+    }
+
+    #[inline]
+    fn drain_if(&mut self, is_due: bool) -> Result<()> {
+        if is_due { self.drain(false) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn drain(&mut self, flushes: bool) -> Result<()> {
+        let Self { sink: Some(sink), packer, is_in_sink } = self else { return Ok(()) };
+        if std::mem::replace(is_in_sink, true) {
+            return Err(packer.fail(error!(Io, "the sink panicked in an earlier call")));
+        }
+        let result = send(packer, sink, flushes);
+        *is_in_sink = false;
+        result
+    }
+}
+
+fn send(packer: &mut Packer, sink: &mut impl Write, flushes: bool) -> Result<()> {
+    while let Some(bytes) = packer.outgoing(flushes)? {
+        let outcome = sink.write(bytes);
+        packer.wrote(outcome)?;
+    }
+    while flushes && !packer.flushed(sink.flush())? {}
+    Ok(())
+}
+
+impl<W: Write> Drop for Writer<W> {
+    fn drop(&mut self) {
+        _ = self.flush();
+    }
+}
+
+impl<W: Write> fmt::Debug for Writer<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Writer").field("schema", self.schema()).finish_non_exhaustive()
+    }
+}
