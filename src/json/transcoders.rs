@@ -132,7 +132,8 @@ impl FromJson {
     }
 
     /// As [`transcode`](Self::transcode), for the first value of `json`. Returns the text after it
-    /// and any white space.
+    /// and any white space. An error has an [offset](Error::offset) in `json` but no line or
+    /// column, and is of the kind `UnexpectedEnd` if the text stops inside the value.
     ///
     /// ```
     /// use avro_serde::json::{Format, FromJson};

@@ -62,7 +62,9 @@ pub(super) fn parse<'t>(
         Ok(()) => return Ok(&json[parser.text.position..]),
     };
     parser.out.truncate(start);
-    Err(parser.text.locate(error))
+    let error = error.at(parser.text.position);
+    // Lines and columns would mislead in a text that is only the rest of another.
+    Err(if is_whole { parser.text.locate(error) } else { error })
 }
 
 impl Parser<'_> {

@@ -130,7 +130,7 @@ impl Parser<'_> {
     #[inline]
     fn integer<T: FromStr + TryFrom<i128>>(&mut self, number: Number<'_>, name: &str) -> Result<T> {
         self.is_loose |= !number.is_integer;
-        let whole = || Decimal::parse(number.text).ok()?.rescale(0).ok()?.small()?.try_into().ok();
+        let whole = || whole(number.text)?.try_into().ok();
         number.text.parse().ok().or_else(whole).ok_or_else(|| out_of_range(number, name))
     }
 
@@ -193,6 +193,15 @@ impl Parser<'_> {
         self.out.extend(parts.into_iter().flat_map(|part| part.unwrap_or(0).to_le_bytes()));
         Ok(())
     }
+}
+
+/// The value of `text`, if it has no fraction.
+fn whole(text: &str) -> Option<i128> {
+    const MOST_DIGITS: usize = 20;
+    // The exponent is checked first, since shifting by a large one is slow.
+    let is_near =
+        |number: &Decimal| number.scale().unsigned_abs() as usize <= text.len() + MOST_DIGITS;
+    Decimal::parse(text).ok().filter(is_near)?.rescale(0).ok()?.small()
 }
 
 #[inline]

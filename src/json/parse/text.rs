@@ -145,7 +145,7 @@ impl<'t> Text<'t> {
         if is_integer && (whole == sign + 1 || (whole > sign && bytes[sign] != b'0')) {
             self.position += whole;
         } else {
-            self.delegate::<IgnoredAny>()?;
+            self.delegate::<IgnoredAny>().map_err(|error| self.unless_cut_short(error))?;
         }
         Ok(Number { text: &self.whole[start..self.position], is_integer })
     }
@@ -162,6 +162,13 @@ impl<'t> Text<'t> {
             Some(Err(cause)) if !cause.is_eof() => Err(self.invalid(&cause)),
             _ => Err(self.ended()),
         }
+    }
+
+    /// `serde_json` calls a number such as `1.` invalid, also where the text stops there.
+    #[cold]
+    fn unless_cut_short(&self, error: Error) -> Error {
+        let is_last = self.bytes().iter().all(|byte| b"0123456789+-.eE".contains(byte));
+        if is_last && !self.whole.ends_with(char::is_numeric) { self.ended() } else { error }
     }
 
     #[cold]
