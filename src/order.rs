@@ -31,7 +31,7 @@ use crate::wire::{Cursor, Input};
 /// The schema has a map outside any field with `"order": "ignore"`, a datum is not valid as far as
 /// it is read, or the default [`Limits`] are passed.
 pub fn compare(a: &[u8], b: &[u8], schema: &Schema) -> Result<Ordering> {
-    Plan::cached(schema)?.compare(a, b, &Limits::DEFAULT)
+    Plan::cached(schema)?.compare(a, b, &Options::DEFAULT)
 }
 
 /// [`compare`], with the schema checked beforehand and with limits of its own. Cheap to clone and
@@ -47,7 +47,17 @@ pub fn compare(a: &[u8], b: &[u8], schema: &Schema) -> Result<Ordering> {
 #[derive(Clone, Debug)]
 pub struct Comparator {
     plan: Arc<Plan>,
+    options: Options,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Options {
     limits: Limits,
+    has_signed_bytes: bool,
+}
+
+impl Options {
+    const DEFAULT: Self = Self { limits: Limits::DEFAULT, has_signed_bytes: false };
 }
 
 impl Comparator {
@@ -57,18 +67,28 @@ impl Comparator {
     ///
     /// The schema has a map outside any field with `"order": "ignore"`.
     pub fn new(schema: &Schema) -> Result<Self> {
-        Ok(Self { plan: Plan::cached(schema)?.clone(), limits: Limits::DEFAULT })
+        Ok(Self { plan: Plan::cached(schema)?.clone(), options: Options::DEFAULT })
     }
 
     /// Replaces the default limits, which apply to each datum.
     #[must_use]
-    pub fn with_limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.options.limits = limits;
+        self
+    }
+
+    /// Takes the bytes of strings, `bytes` and `fixed` as signed, so that `"é"` comes before `"a"`.
+    /// The specification has them unsigned, but this is how Apache Avro's Java library 1.12.1
+    /// sorts.
+    #[must_use]
+    pub fn with_signed_bytes(mut self, signed: bool) -> Self {
+        self.options.has_signed_bytes = signed;
+        self
     }
 
     /// As [`compare`].
     pub fn compare(&self, a: &[u8], b: &[u8]) -> Result<Ordering> {
-        self.plan.compare(a, b, &self.limits)
+        self.plan.compare(a, b, &self.options)
     }
 
     /// Sorts `datums`, and keeps equal ones in their order.
@@ -79,8 +99,9 @@ impl Comparator {
     pub fn sort(&self, datums: &mut [impl AsRef<[u8]>]) -> Result<()> {
         // A datum is read to its end against itself, so no later comparison can fail.
         for (index, datum) in datums.iter().map(AsRef::as_ref).enumerate() {
-            self.compare(datum, datum)
-                .map_err(|error| error.beneath(format_args!("[{index}] ")))?;
+            self.plan
+                .within_root(datum, datum, &self.options)
+                .map_err(|error| error.in_item(index))?;
         }
         datums.sort_by(|a, b| self.compare(a.as_ref(), b.as_ref()).unwrap_or(Ordering::Equal));
         Ok(())
@@ -164,10 +185,16 @@ impl Plan {
         })
     }
 
-    fn compare(&self, a: &[u8], b: &[u8], limits: &Limits) -> Result<Ordering> {
+    fn compare(&self, a: &[u8], b: &[u8], options: &Options) -> Result<Ordering> {
+        self.within_root(a, b, options).map_err(|error| error.beneath(&self.root_name))
+    }
+
+    /// As `compare`, but a path does not start with the name of the root.
+    fn within_root(&self, a: &[u8], b: &[u8], options: &Options) -> Result<Ordering> {
+        let Options { ref limits, has_signed_bytes } = *options;
         let side = |datum| Side { cursor: Cursor::new(datum), budget: Budget::new(limits) };
-        let mut pair = Pair { plan: self, a: side(a), b: side(b) };
-        let order = pair.value(self.root).map_err(|error| error.beneath(&self.root_name))?;
+        let mut pair = Pair { plan: self, has_signed_bytes, a: side(a), b: side(b) };
+        let order = pair.value(self.root)?;
         match [pair.a.cursor, pair.b.cursor].iter().find(|cursor| !cursor.rest().is_empty()) {
             Some(cursor) if order.is_eq() => {
                 Err(error!(TrailingBytes, "bytes follow the datum; is this its schema?")
@@ -223,6 +250,7 @@ impl Rule {
 /// Two datums, read in step for as long as they are equal.
 struct Pair<'a> {
     plan: &'a Plan,
+    has_signed_bytes: bool,
     a: Side<'a>,
     b: Side<'a>,
 }
@@ -252,7 +280,7 @@ impl<'a> Pair<'a> {
             Rule::Long => self.by_key(Cursor::long),
             Rule::Float => self.numbers(|cursor| cursor.float().map(f64::from)),
             Rule::Double => self.numbers(Cursor::double),
-            Rule::Bytes(extent) => self.by_key(|cursor| extent.read(cursor)),
+            Rule::Bytes(extent) => self.bytes(extent),
             Rule::Enum(ref symbols) => self.by_key(|cursor| cursor.choose(symbols, "enum symbol")),
             Rule::Union(ref branches) => {
                 match self.both(|side| side.cursor.choose(branches, "union branch"))? {
@@ -268,6 +296,13 @@ impl<'a> Pair<'a> {
                 self.nested(1, |pair| pair.record(fields))
             }
         }
+    }
+
+    #[inline]
+    fn bytes(&mut self, extent: Extent) -> Result<Ordering> {
+        let (a, b) = self.both(|side| extent.read(&mut side.cursor))?;
+        let signed = |bytes: &'a [u8]| bytes.iter().map(|byte| byte.cast_signed());
+        Ok(if self.has_signed_bytes { signed(a).cmp(signed(b)) } else { a.cmp(b) })
     }
 
     /// As in Java, -0 comes before +0, and all NaNs are equal and come last.
@@ -309,10 +344,10 @@ impl<'a> Pair<'a> {
 
     /// The two arrays may be cut into blocks at different places.
     fn array(&mut self, items: NodeId, items_are_empty: bool) -> Result<Ordering> {
-        let (mut left_in_a, mut left_in_b, mut index) = (0, 0, 0);
+        let (mut in_a, mut in_b, mut index) = (Block::default(), Block::default(), 0);
         loop {
-            let a_goes_on = self.a.advance(&mut left_in_a, items_are_empty)?;
-            let b_goes_on = self.b.advance(&mut left_in_b, items_are_empty)?;
+            let a_goes_on = self.a.advance(&mut in_a, items_are_empty)?;
+            let b_goes_on = self.b.advance(&mut in_b, items_are_empty)?;
             if !(a_goes_on && b_goes_on) {
                 return Ok(a_goes_on.cmp(&b_goes_on));
             }
@@ -324,18 +359,37 @@ impl<'a> Pair<'a> {
     }
 }
 
+/// What is left of the block of an array that a side is in.
+#[derive(Default)]
+struct Block {
+    items: usize,
+    /// Where it must end, if it states its size.
+    end: Option<usize>,
+}
+
 impl Side<'_> {
     /// Moves to the next item of an array, and says whether there is one.
     #[inline]
-    fn advance(&mut self, left_in_block: &mut usize, items_are_empty: bool) -> Result<bool> {
-        if *left_in_block == 0 {
-            (*left_in_block, _) = self.cursor.block()?;
-            if items_are_empty {
-                self.budget.charge_empty_values(*left_in_block as u64)?;
-            }
+    fn advance(&mut self, block: &mut Block, items_are_empty: bool) -> Result<bool> {
+        if block.items == 0 {
+            *block = self.next_block(block.end, items_are_empty)?;
         }
-        let goes_on = *left_in_block > 0;
-        *left_in_block -= usize::from(goes_on);
+        let goes_on = block.items > 0;
+        block.items -= usize::from(goes_on);
         Ok(goes_on)
+    }
+
+    fn next_block(&mut self, due_at: Option<usize>, items_are_empty: bool) -> Result<Block> {
+        let position = self.cursor.position();
+        if due_at.is_some_and(|due_at| due_at != position) {
+            return Err(
+                error!(InvalidData, "the block does not have the size that it states").at(position)
+            );
+        }
+        let (items, size) = self.cursor.block()?;
+        if items_are_empty {
+            self.budget.charge_empty_values(items as u64)?;
+        }
+        Ok(Block { items, end: size.map(|size| self.cursor.position().saturating_add(size)) })
     }
 }
