@@ -9,19 +9,19 @@ use serde_json::value::RawValue;
 
 use super::model::{Graph, Kind, NodeId};
 use super::name::NameTable;
-use super::tree::unquote;
+use super::tree::{nests_beyond, unquote};
 use super::{MAX_NESTING, Type, TypeKind};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::wire::Output;
 
 /// Work is counted in bytes of JSON looked at, and this much more for each value.
-const WORK_FOR_EACH_VALUE: usize = 64;
+const WORK_FOR_EACH_VALUE: usize = 16;
 /// What a default may spend on its own text, which is read again at each level and in each branch
 /// of a union that is tried.
-const WORK_FOR_EACH_BYTE: usize = 128;
+const WORK_FOR_EACH_BYTE: usize = 32;
 /// What all defaults together may spend beyond that. It alone pays for omitted fields, which take
 /// their own defaults, and so can double at each level.
-const SHARED_WORK: usize = 16 << 20;
+const SHARED_WORK: usize = 8 << 20;
 
 /// Encodes each default of `records` that is not encoded yet. A lenient pass leaves out bad ones.
 pub(super) fn encode_all(
@@ -90,7 +90,8 @@ impl Encoder {
     }
 
     fn value(&mut self, ty: Type<'_>, json: &str, depth: usize) -> Result<()> {
-        if depth > MAX_NESTING {
+        // Each level reads all of its text, so a deep one is refused before the descent.
+        if depth > MAX_NESTING || (depth == 0 && nests_beyond(json, MAX_NESTING)) {
             return Err(error!(
                 Limit,
                 "it refers to itself, or nests more than {MAX_NESTING} deep"

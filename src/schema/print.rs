@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 use super::model::Kind;
-use super::tree::quote;
+use super::tree::{self, quote};
 use super::{Field, SortOrder, Type, TypeKind, name};
 
 /// How much of a schema is printed.
@@ -34,22 +34,20 @@ pub(crate) fn indent(compact: &str) -> String {
     /// Attributes may nest to any depth, and indenting all of it would take quadratic space.
     const DEEPEST: usize = 64;
     let mut out = String::new();
-    let (mut depth, mut in_string, mut escaped) = (0, false, false);
+    let mut depth = 0;
     let new_line =
         |out: &mut String, depth: usize| _ = write!(out, "\n{:1$}", "", 2 * depth.min(DEEPEST));
-    let mut characters = compact.chars().peekable();
-    while let Some(character) = characters.next() {
+    let mut characters = tree::characters(compact).peekable();
+    while let Some((character, in_string)) = characters.next() {
         if !in_string && matches!(character, '}' | ']') {
             depth -= 1;
             new_line(&mut out, depth);
         }
         out.push(character);
-        in_string ^= character == '"' && !escaped;
-        escaped = character == '\\' && !escaped;
         match character {
             _ if in_string => {}
-            '{' | '[' => match characters.next_if(|next| matches!(next, '}' | ']')) {
-                Some(close) => out.push(close),
+            '{' | '[' => match characters.next_if(|(next, _)| matches!(next, '}' | ']')) {
+                Some((close, _)) => out.push(close),
                 None => {
                     depth += 1;
                     new_line(&mut out, depth);

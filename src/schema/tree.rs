@@ -105,14 +105,30 @@ pub(crate) fn unquote(json: &str) -> Option<Cow<'_, str>> {
 
 /// `json`, a valid JSON text, without the white space between its tokens.
 pub(crate) fn compact(json: &str) -> String {
+    let kept = characters(json)
+        .filter(|(character, is_quoted)| *is_quoted || !character.is_ascii_whitespace());
+    kept.map(|(character, _)| character).collect()
+}
+
+/// Whether the lists and objects of `json`, a valid JSON text, nest more than `levels` deep.
+pub(super) fn nests_beyond(json: &str, levels: usize) -> bool {
+    let mut depth = 0;
+    json.len() > 2 * levels
+        && characters(json).any(|marked| {
+            depth += usize::from(matches!(marked, ('[' | '{', false)));
+            depth -= usize::from(matches!(marked, (']' | '}', false)));
+            depth > levels
+        })
+}
+
+/// The characters of a valid JSON text, each with whether a string is open after it.
+pub(super) fn characters(json: &str) -> impl Iterator<Item = (char, bool)> {
     let (mut in_string, mut escaped) = (false, false);
-    let mut compact = json.to_owned();
-    compact.retain(|character| {
+    json.chars().map(move |character| {
         in_string ^= character == '"' && !escaped;
         escaped = character == '\\' && !escaped;
-        in_string || !character.is_ascii_whitespace()
-    });
-    compact
+        (character, in_string)
+    })
 }
 
 #[derive(Clone, Copy)]
