@@ -33,8 +33,8 @@ impl Place {
             Self::Enum => [&NAMING[..], &["schema", "union"]].concat(),
             Self::Variant => [&NAMING[..], &["default"]].concat(),
             Self::Field => [
-                &["name", "alias", "doc", "attr", "default", "order", "field_id", "unknown_fields"]
-                    [..],
+                &["name", "alias", "doc", "attr", "default", "no_default"][..],
+                &["order", "field_id", "unknown_fields"],
                 &TYPING,
             ]
             .concat(),
@@ -51,6 +51,7 @@ pub struct Avro {
     pub doc: Option<String>,
     pub attributes: Vec<(LitStr, Json)>,
     pub default: Option<Json>,
+    pub no_default: Option<Span>,
     /// `default` on a variant, which takes no value.
     pub is_default: Option<Span>,
     pub order: Option<LitStr>,
@@ -119,6 +120,7 @@ impl Avro {
                 ));
             }
             "default" => self.default = Some(meta.value()?.parse()?),
+            "no_default" => self.no_default = Some(meta.path.span()),
             "order" => self.order = Some(meta.value()?.parse()?),
             "unknown_fields" => self.unknown_fields = Some(meta.path.span()),
             "with" => {

@@ -159,6 +159,9 @@ impl Checker {
             {
                 self.refuse(order.span(), r#"expected "ascending", "descending" or "ignore""#);
             }
+            if let (Some(span), Some(_)) = (field.avro.no_default, &field.avro.default) {
+                self.refuse(span, "remove either `default` or `no_default`");
+            }
             let is_restated = field.avro.with.is_some()
                 || field.avro.schema.is_some()
                 || field.avro.states_logical_type();

@@ -163,7 +163,11 @@ impl Expander {
             &names.listed,
             self.field_type(field),
         );
-        let default = optional(avro.default.as_ref().map(|default| &default.text));
+        let default = match (&avro.default, avro.no_default) {
+            (Some(Json { text, .. }), _) => quote!(Stated(#text)),
+            (None, Some(_)) => quote!(Absent),
+            (None, None) => quote!(Inferred),
+        };
         let serde_default = match field.default {
             SerdeDefault::None => quote!(None),
             // The zero of the type that an adapter writes need not be what the field's own zero becomes.
@@ -182,7 +186,7 @@ impl Expander {
                 naming: #naming,
                 listed: &[#(#listed),*],
                 ty: #ty,
-                default: #default,
+                default: __avro::SchemaDefault::#default,
                 serde_default: __avro::SerdeDefault::#serde_default,
                 order: #order,
                 role: __avro::Role::#role,
@@ -224,7 +228,7 @@ fn adapted(ty: &Type, looks_inside: bool) -> TokenStream {
             let inner = adapted(inner, true);
             quote!(::std::vec::Vec<#inner>)
         }
-        _ if looks_inside => quote!(i64),
+        _ if looks_inside => quote!(::core::primitive::i64),
         _ => quote!(::avro_serde::Value),
     }
 }
@@ -261,7 +265,7 @@ fn adjustments(field: &Field) -> Vec<TokenStream> {
 fn naming(names: &Names, avro: &Avro, name: &str, listed: &[String]) -> TokenStream {
     let (is_stated, serde_name) = (avro.name.is_some(), &names.serde);
     let name = avro.name.as_ref().map_or_else(|| name.to_owned(), LitStr::value);
-    let namespace = avro.namespace.as_ref().map(LitStr::value).unwrap_or_default();
+    let namespace = optional(avro.namespace.as_ref());
     let aliases = listed
         .iter()
         .filter(|alias| *alias != serde_name)

@@ -43,9 +43,11 @@ fn member(input: ParseStream<'_>) -> syn::Result<String> {
 fn scalar(literal: &Lit) -> Option<String> {
     match literal {
         Lit::Str(text) => Some(quote(&text.value())),
-        // Avro's JSON for bytes has one code point for each.
+        // Avro's JSON for bytes has one code point for each. Escaped, none passes for a digit.
         Lit::ByteStr(bytes) => {
-            Some(quote(&bytes.value().into_iter().map(char::from).collect::<String>()))
+            let escapes: String =
+                bytes.value().iter().map(|byte| format!("\\u{byte:04x}")).collect();
+            Some(format!("\"{escapes}\""))
         }
         Lit::Bool(flag) => Some(flag.value.to_string()),
         Lit::Int(number) => Some(number.base10_digits().to_owned()),

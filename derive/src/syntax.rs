@@ -21,7 +21,14 @@ pub fn outline(ty: &Type) -> Option<(String, Vec<&Type>)> {
                 GenericArgument::Type(ty) => Some(ty),
                 _ => None,
             });
-            Some((last.ident.to_string(), types.collect()))
+            let name = last.ident.to_string();
+            // A hasher is no part of what is written.
+            let written = match &*name {
+                "HashSet" => 1,
+                "HashMap" => 2,
+                _ => usize::MAX,
+            };
+            Some((name, types.take(written).collect()))
         }
         _ => None,
     }

@@ -171,6 +171,9 @@ impl Moment {
                 LogicalType::Timestamp(_) | LogicalType::LocalTimestamp(_),
                 &[year, day, hour, minute, second, nano, ref offset @ ..],
             ) => {
+                if !matches!((logical, offset), (_, []) | (LogicalType::Timestamp(_), [_, _, _])) {
+                    return None;
+                }
                 let civil = date(year, day)?.and_time(time([hour, minute, second, nano])?);
                 let east = offset
                     .iter()

@@ -4,9 +4,10 @@
 //! can change it freely.
 
 use std::any::TypeId;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
-use super::definition::{Body, Definition, FieldType, Naming, TypeRef};
+use super::definition::{Attributes, Body, Definition, FieldType, Naming, TypeRef};
 use super::description::Draft;
 use super::{Description, checks};
 use crate::error::{Result, error};
@@ -20,6 +21,7 @@ pub(super) fn build(root: TypeRef) -> Result<Schema> {
     let root = builder.lower(root).map_err(|error| error.beneath(root.label_if_named()))?;
     builder.graft_all()?;
     checks::check(&builder, root)?;
+    builder.adopt_unreachable_names(root);
     Schema::from_graph(builder.graph, root, false)
 }
 
@@ -33,6 +35,8 @@ pub(super) struct Builder {
     /// The types being lowered since the nearest record. Only a name can refer back to one.
     pub(super) unnamed: Vec<TypeId>,
     pub(super) depth: usize,
+    /// Names that stay as they are: from a schema's text, or with a stated namespace.
+    pub(super) pinned: HashSet<Arc<str>>,
     /// Nodes that serde buffers, which takes no 128-bit integers.
     pub(super) buffered: Vec<NodeId>,
     /// Schemas from text that wait for Rust shapes: the node, and the derived node that has them.
@@ -90,6 +94,7 @@ impl Builder {
         definition: &'static Definition,
     ) -> Result<NodeId> {
         let named = named(definition.full_name(), &definition.naming);
+        self.pin_if_stated(&named, &definition.naming);
         match &definition.body {
             Body::Transparent(inner) => {
                 self.newtype(definition, inner, definition.naming.is_stated)
@@ -104,6 +109,12 @@ impl Builder {
                 Ok(self.symbols(definition, named, *tagging, variants))
             }
             Body::Enum { tagging, variants, .. } => self.union(id, definition, *tagging, variants),
+        }
+    }
+
+    pub(super) fn pin_if_stated(&mut self, named: &Named, naming: &Naming) {
+        if naming.namespace.is_some() || naming.name.contains('.') {
+            self.pinned.insert(named.full_name.clone());
         }
     }
 
@@ -132,6 +143,7 @@ impl Builder {
         let offset = self.graph.nodes.len();
         for mut node in graph.nodes {
             node.for_each_child(|child| *child += offset);
+            self.pinned.extend(node.named.as_ref().map(|named| named.full_name.clone()));
             self.graph.add(node);
         }
         Ok(roots[0] + offset)
@@ -200,11 +212,7 @@ impl Builder {
         node.attributes.set("logicalType", "\"map\"");
     }
 
-    pub(super) fn with_attributes(
-        &mut self,
-        id: NodeId,
-        attributes: super::definition::Attributes,
-    ) -> Result<NodeId> {
+    pub(super) fn with_attributes(&mut self, id: NodeId, attributes: Attributes) -> Result<NodeId> {
         if matches!(self.ty(id).kind(), TypeKind::Record | TypeKind::Union) {
             return Err(error!(
                 Schema,
@@ -212,10 +220,14 @@ impl Builder {
                 self.ty(id)
             ));
         }
+        self.set_attributes(id, attributes);
         let node = &mut self.graph.nodes[id];
-        attributes.iter().for_each(|(name, json)| node.attributes.set(name, json));
         node.logical = LogicalType::stated_on(node);
         Ok(id)
+    }
+
+    pub(super) fn set_attributes(&mut self, id: NodeId, attributes: Attributes) {
+        attributes.iter().for_each(|(name, json)| self.graph.nodes[id].attributes.set(name, json));
     }
 }
 

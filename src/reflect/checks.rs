@@ -177,6 +177,9 @@ fn accepts(taker: Type<'_>, value: Type<'_>, assumed: &mut HashSet<(NodeId, Node
             && ty.node().shape.choice().is_none_or(|choice| choice.tagging == Tagging::Untagged)
     };
     let is_tagged = |ty: Type<'_>| ty.kind() == TypeKind::Union;
+    let is_within_fields = assumed.iter().any(|&(outer, _)| {
+        shape(taker.at(outer)).is_some_and(|style| style != Style::Newtype) && outer != taker.id
+    });
     let verdict = match (buffered(taker), buffered(value)) {
         _ if shape(taker) == Some(Style::Newtype) => {
             accepts(taker.field_at(0).ty(), value, assumed)
@@ -195,6 +198,7 @@ fn accepts(taker: Type<'_>, value: Type<'_>, assumed: &mut HashSet<(NodeId, Node
         }
         (other, _) if is_tagged(value) => matches!(other, Text | Bytes | Map | Struct | Anything),
         (Anything, _) | (_, Anything) => true,
+        _ if is_within_fields && converts_on_writing(taker, value) => true,
         (Text, Text) => texts_overlap(taker, value),
         (Text, Integer | Float) => matches!(taker.node().shape, Shape::Decimal { .. }),
         (Text, Bytes) | (Bytes, Text | Sequence) | (Float, Integer) => true,
@@ -216,6 +220,20 @@ fn accepts(taker: Type<'_>, value: Type<'_>, assumed: &mut HashSet<(NodeId, Node
     };
     assumed.remove(&(taker.id, value.id));
     verdict
+}
+
+/// serde does not say which variant it writes, so one is tried, and its fields convert what they can.
+fn converts_on_writing(taker: Type<'_>, value: Type<'_>) -> bool {
+    use Buffered::*;
+    let is_bytes = matches!(taker.kind(), TypeKind::Bytes | TypeKind::Fixed(_) | TypeKind::String);
+    match buffered(value) {
+        Integer => matches!(taker.node().shape, Shape::Calendar { .. }),
+        Text => {
+            matches!(taker.node().shape, Shape::Calendar { .. } | Shape::ByteSequence | Shape::Uuid)
+        }
+        Bytes | Sequence => is_bytes,
+        _ => false,
+    }
 }
 
 /// serde gives an untagged struct variant no way to read a sequence, where a struct has one.

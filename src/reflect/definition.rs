@@ -35,7 +35,7 @@ pub struct Naming {
     /// The Avro name, which may hold a namespace.
     pub name: &'static str,
     pub is_stated: bool,
-    pub namespace: &'static str,
+    pub namespace: Option<&'static str>,
     pub aliases: &'static [&'static str],
     pub doc: Option<&'static str>,
     pub attributes: Attributes,
@@ -95,11 +95,20 @@ pub struct Field {
     /// The field's names in serde's list.
     pub listed: &'static [&'static str],
     pub ty: FieldType,
-    pub default: Option<&'static str>,
+    pub default: SchemaDefault,
     pub serde_default: SerdeDefault,
     pub order: &'static str,
     pub role: Role,
     pub omitted_when_empty: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SchemaDefault {
+    /// From the field's type and serde's default.
+    Inferred,
+    /// As JSON.
+    Stated(&'static str),
+    Absent,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::AvroSchema;
-use super::definition::{Argument, Body, Definition, TypeRef};
+use super::definition::{Argument, Definition, TypeRef};
 use crate::schema::model::{Kind, Named, Node};
 use crate::schema::shape::{CalendarForm, DecimalForm, Shape, Style};
 use crate::schema::{LogicalType, name};
@@ -118,7 +118,7 @@ impl Description {
                 Ok(schema) => name::split(schema.root().label()).1.to_owned(),
                 Err(_) => "invalid".to_owned(),
             },
-            Draft::Derived(Definition { body: Body::Transparent(inner), .. }) => inner.ty.label(),
+
             Draft::Derived(definition) => name::split(&definition.full_name()).1.to_owned(),
         }
     }
@@ -139,7 +139,8 @@ impl TypeRef {
 impl Definition {
     /// The name with its namespace, and with a suffix for each generic argument.
     pub(super) fn full_name(&self) -> String {
-        let mut full_name = name::qualify(self.naming.name, self.naming.namespace).into_owned();
+        let mut full_name =
+            name::qualify(self.naming.name, self.naming.namespace.unwrap_or("")).into_owned();
         for argument in self.arguments {
             full_name += "_";
             full_name += &match argument {

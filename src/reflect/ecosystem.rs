@@ -15,6 +15,7 @@ describe! {
     for chrono::NaiveDateTime => Description::calendar(LocalTimestamp(Micros), Text);
     for chrono::NaiveDate => Description::calendar(Date, Text);
     for chrono::NaiveTime => Description::calendar(Time(Micros), Text);
+    for chrono::Weekday, chrono::Month => Description::of::<String>();
 }
 
 #[cfg(feature = "jiff")]
@@ -23,6 +24,8 @@ describe! {
     for jiff::civil::DateTime => Description::calendar(LocalTimestamp(Micros), Text);
     for jiff::civil::Date => Description::calendar(Date, Text);
     for jiff::civil::Time => Description::calendar(Time(Micros), Text);
+    // No logical type holds a time zone or these spans, and their text loses nothing.
+    for jiff::ZonedDateTime, jiff::Span, jiff::SignedDuration => Description::of::<String>();
 }
 
 #[cfg(feature = "time")]

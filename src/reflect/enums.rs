@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::builder::{Builder, named};
 use super::definition::{Body, Definition, TypeRef, Variant};
 use super::description::Draft;
-use super::records::Gathering;
+use super::records::{Gathering, struct_fields};
 use crate::error::{Result, error};
 use crate::schema::model::{Kind, Named, Node, NodeId};
 use crate::schema::shape::{ChoiceShape, Listing, Shape, Style, Tagging, VariantShape};
@@ -23,13 +23,10 @@ impl Builder {
     ) -> NodeId {
         let shape = choice(definition, tagging, variants, &[]);
         let symbols = variants.iter().map(|variant| variant.naming.name.into()).collect();
-        let mut node = Node::new(Kind::Enum { symbols, default: shape.other }).with_name(named);
-        definition
-            .naming
-            .attributes
-            .iter()
-            .for_each(|(name, json)| node.attributes.set(name, json));
+        let node = Node::new(Kind::Enum { symbols, default: shape.other }).with_name(named);
+
         let id = self.graph.add(node.with_shape(Shape::Choice(Box::new(shape))));
+        self.set_attributes(id, definition.naming.attributes);
         self.paths.insert(id, definition.path);
         id
     }
@@ -69,6 +66,7 @@ impl Builder {
     ) -> Result<(NodeId, bool)> {
         let key = (id, Some(index));
         let named = variant_name(definition, variant);
+        self.pin_if_stated(&named, &variant.naming);
         if variant.fields.style != Style::Newtype {
             return Ok((
                 self.record(key, definition.path, named, &variant.naming, &variant.fields)?,
@@ -85,22 +83,15 @@ impl Builder {
         }
         if let Tagging::Internal(_) = tagging {
             // serde puts the tag among the fields, so the struct itself is the record.
-            let bare = self.field_type(inner)?;
-            let mut copy = self.graph.nodes[bare].clone();
-            if copy.shape.record().is_none() {
-                return Err(error!(
-                    Schema,
-                    "an internally tagged variant must hold a struct of its own: give it named fields"
-                ));
-            }
-            copy.named = Some(Box::new(named));
-            return Ok((self.graph.add(copy), false));
+            let fields = struct_fields(inner.ty).ok_or_else(|| error!( Schema, "an internally tagged variant must hold a struct of its own: give it named fields" ))?;
+            return Ok((self.record(key, definition.path, named, &variant.naming, fields)?, false));
         }
         let wrapper = self.define_record(key, (definition.path, named), |builder| {
             let mut record = Gathering::new(Style::Newtype);
             record.push("value", builder.field_type(inner)?);
             Ok(record)
         })?;
+        self.set_attributes(wrapper, variant.naming.attributes);
         Ok((wrapper, true))
     }
 }
@@ -108,19 +99,19 @@ impl Builder {
 /// `Enum_Variant`, with an alias for each former name of either, unless the variant states its own.
 fn variant_name(definition: &Definition, variant: &Variant) -> Named {
     let enum_name = definition.full_name();
-    let namespace = name::split(&enum_name).0;
     let naming = &variant.naming;
+    let (namespace, short_name) = name::split(&enum_name);
+    let namespace = naming.namespace.unwrap_or(namespace);
     if naming.is_stated {
-        let namespace = if naming.namespace.is_empty() { namespace } else { naming.namespace };
         return named(name::qualify(naming.name, namespace).into_owned(), naming);
     }
-    let former = definition.naming.aliases.iter().map(|alias| name::qualify(alias, namespace));
-    let enum_names: Vec<_> = std::iter::once(enum_name.as_str().into()).chain(former).collect();
-    let mut names = enum_names.iter().flat_map(|enum_name| {
-        std::iter::once(&naming.name)
-            .chain(naming.aliases)
-            .map(move |name| format!("{enum_name}_{name}"))
-    });
+    let enum_names = std::iter::once(short_name).chain(definition.naming.aliases.iter().copied());
+    let mut names =
+        enum_names.map(|enum_name| name::qualify(enum_name, namespace)).flat_map(|enum_name| {
+            std::iter::once(&naming.name)
+                .chain(naming.aliases)
+                .map(move |name| format!("{enum_name}_{name}"))
+        });
     let named = named(names.next().unwrap_or_default(), naming);
     Named {
         aliases: names.filter(|alias| name::check(name::split(alias).1, "").is_ok()).collect(),

@@ -9,8 +9,9 @@ use std::collections::HashMap;
 use super::builder::Builder;
 use super::definition::Definition;
 use crate::error::{Result, error};
-use crate::schema::matching::{Source, match_branches, match_fields, match_symbols};
+use crate::schema::matching::{Source, match_branches, match_fields, match_symbols, names_match};
 use crate::schema::model::{Kind, Node, NodeId};
+use crate::schema::name::is_variant_for;
 use crate::schema::shape::{ChoiceShape, FieldShape, Shape, VariantShape};
 use crate::schema::{LogicalType, Type, TypeKind};
 
@@ -130,17 +131,22 @@ impl Builder {
 /// Gives `node`, a copy of `theirs`, the shape of `ours`. Returns the guide for each of its children.
 fn lend(theirs: Type<'_>, ours: Type<'_>, node: &mut Node) -> Result<Vec<Option<NodeId>>> {
     let shape = &ours.node().shape;
+    // A raw number or raw bytes would change their meaning.
+    let is_raw = matches!(shape, Shape::Plain | Shape::Bytes | Shape::ByteSequence);
+    if is_raw && theirs.logical_type().zip(ours.logical_type()).is_some_and(|(a, b)| a != b) {
+        return Err(error!(Schema, "the schema has {theirs}, the Rust type states {ours}"));
+    }
     match (theirs.kind(), ours.kind(), shape) {
+        (TypeKind::Union, TypeKind::Union, Shape::Choice(choice)) => {
+            return Ok(lend_variants(theirs, ours, choice, node));
+        }
         (TypeKind::Union, ..) => {
             let matches = match_branches(theirs, ours);
-            if let (TypeKind::Union, Some(choice)) = (ours.kind(), shape.choice()) {
-                node.shape = lend_choice(choice, &matches);
-            }
             return Ok(matches.into_iter().map(|index| Some(ours.branch_at(index?).id)).collect());
         }
         (TypeKind::Record, _, Shape::Record(_)) => return lend_record(theirs, ours, node),
         (TypeKind::Enum, TypeKind::Enum, Shape::Choice(choice)) => {
-            node.shape = lend_choice(choice, &match_symbols(theirs, ours))
+            node.shape = Shape::Choice(lend_choice(choice, &match_symbols(theirs, ours)));
         }
         (TypeKind::Array, _, Shape::Map { .. }) => {}
         (TypeKind::Array, TypeKind::Array, _) | (TypeKind::Map, TypeKind::Map, _) => {
@@ -172,12 +178,56 @@ fn lend(theirs: Type<'_>, ours: Type<'_>, node: &mut Node) -> Result<Vec<Option<
     Ok(Vec::new())
 }
 
-fn lend_choice(choice: &ChoiceShape, matches: &[Option<usize>]) -> Shape {
+/// As [`lend`], for a Rust enum. The text may have a branch bare where the guide had to wrap it.
+fn lend_variants(
+    theirs: Type<'_>,
+    ours: Type<'_>,
+    choice: &ChoiceShape,
+    node: &mut Node,
+) -> Vec<Option<NodeId>> {
+    let mut matches = match_branches(theirs, ours);
+    let content = |index: usize| match choice.variants[index] {
+        Some(variant) if variant.is_wrapped => ours.branch_at(index).field_at(0).ty(),
+        _ => ours.branch_at(index),
+    };
+    for (at, branch) in theirs.branches().enumerate() {
+        let is_named = |index: &usize| {
+            choice.variants[*index]
+                .is_some_and(|variant| is_variant_for(variant.name, branch.label()))
+        };
+        let holds = |index: &usize| {
+            branch.name().is_none()
+                && content(*index).kind() == branch.kind()
+                && !content(*index).is_any()
+        };
+        // A promotion gives way to a variant that is named after the branch, or holds its type.
+        if matches[at].is_none_or(|index| content(index).kind() != branch.kind()) {
+            let free =
+                || (0..choice.variants.len()).filter(|&index| !matches.contains(&Some(index)));
+            matches[at] = free().find(is_named).or_else(|| free().find(holds)).or(matches[at]);
+        }
+    }
+    let mut lent = lend_choice(choice, &matches);
+    let branches = theirs.branches().zip(matches).zip(&mut lent.variants);
+    let guides = branches.map(|((branch, index), variant)| {
+        let (whole, content) = (ours.branch_at(index?), content(index?));
+        let is_bare = content.is_any() || content.kind() == TypeKind::Record;
+        let is_wrapper =
+            branch.field("value").is_some() && (names_match(branch, whole) || !is_bare);
+        variant.iter_mut().for_each(|variant| variant.is_wrapped &= is_wrapper);
+        Some(if is_wrapper { whole.id } else { content.id })
+    });
+    let guides = guides.collect();
+    node.shape = Shape::Choice(lent);
+    guides
+}
+
+fn lend_choice(choice: &ChoiceShape, matches: &[Option<usize>]) -> Box<ChoiceShape> {
     let variants: Vec<Option<VariantShape>> =
         matches.iter().map(|index| choice.variants[(*index)?]).collect();
     let other =
         choice.other.and_then(|other| matches.iter().position(|index| *index == Some(other)));
-    Shape::Choice(Box::new(ChoiceShape { variants, other, ..choice.clone() }))
+    Box::new(ChoiceShape { variants, other, ..choice.clone() })
 }
 
 fn lend_record(theirs: Type<'_>, ours: Type<'_>, node: &mut Node) -> Result<Vec<Option<NodeId>>> {

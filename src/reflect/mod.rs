@@ -6,11 +6,13 @@
 mod adjust;
 mod builder;
 mod checks;
+mod defaults;
 pub mod definition;
 mod description;
 mod ecosystem;
 mod enums;
 mod graft;
+mod namespaces;
 mod records;
 mod standard;
 

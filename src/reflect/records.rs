@@ -4,13 +4,12 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use super::builder::Builder;
-use super::definition::{Adjustment, Body, Field, Fields, Naming, Role, SerdeDefault, TypeRef};
+use super::definition::{Body, Definition, Field, Fields, Naming, Role, SerdeDefault, TypeRef};
 use super::description::{Draft, record_name};
 use crate::error::{Result, error};
 use crate::schema::model::{FieldNode, Kind, Named, Node, NodeId};
 use crate::schema::shape::{FieldShape, Listing, RecordShape, Shape, Style};
-use crate::schema::{MAX_NESTING, SortOrder, Type};
-use crate::wire::Output;
+use crate::schema::{MAX_NESTING, SortOrder};
 
 /// A record while its fields are gathered.
 pub(super) struct Gathering {
@@ -107,10 +106,7 @@ impl Builder {
             }
             Ok(record)
         })?;
-        naming
-            .attributes
-            .iter()
-            .for_each(|(name, json)| self.graph.nodes[id].attributes.set(name, json));
+        self.set_attributes(id, naming.attributes);
         Ok(id)
     }
 
@@ -118,8 +114,14 @@ impl Builder {
     fn gather(&mut self, record: &mut Gathering, fields: &Fields, flattened: usize) -> Result<()> {
         for field in fields.fields {
             match field.role {
-                Role::Flattened => flattened_fields(field.ty.ty, flattened)
-                    .and_then(|inner| self.gather(record, inner, flattened + 1)),
+                Role::Flattened => match struct_fields(field.ty.ty).filter(|_| flattened < MAX_NESTING) {
+Some(inner) => self.gather(record, inner, flattened + 1),
+None => Err(error!(
+                        Schema,
+                        "a record's fields are fixed, so only a struct with a derived schema can be \
+                         flattened, and not an Option, a map or an enum: remove `flatten`"
+)),
+},
                 Role::UnknownFields if record.shape.keeper.is_some() => {
                     Err(error!(Schema, "only one field of a record can keep its unknown fields"))
                 }
@@ -142,7 +144,7 @@ impl Builder {
         node.doc = field.naming.doc.map(str::to_owned);
         node.order = SortOrder::from_name(field.order).unwrap_or_default();
         field.naming.attributes.iter().for_each(|(name, json)| node.attributes.set(name, json));
-        self.set_default(&mut node, field);
+        self.set_default(&mut node, field)?;
         self.buffered.extend(is_buffered.then_some(node.node));
 
         let is_optional_value =
@@ -157,69 +159,21 @@ impl Builder {
         record.nodes.push(node);
         Ok(())
     }
-
-    fn set_default(&mut self, node: &mut FieldNode, field: &Field) {
-        let ty = self.ty(node.node);
-        let is_variant = |index| ty.node().shape.variant(index).is_some();
-        let null = ty.branches().position(Type::is_null).filter(|&index| !is_variant(index));
-        let adjustments = field.ty.adjustments;
-        let changes_zero = |adjustment: &Adjustment| {
-            matches!(
-                adjustment,
-                Adjustment::Adapted
-                    | Adjustment::Fixed { .. }
-                    | Adjustment::Logical(_)
-                    | Adjustment::Decimal { .. }
-            )
-        };
-        let zero = (field.ty.ty.describe)().zero.filter(|_| !ty.is_any());
-        let zero = zero.filter(|&zero| {
-            zero == "null" || (field.ty.schema.is_none() && !adjustments.iter().any(changes_zero))
-        });
-        let json = match (field.default, field.serde_default) {
-            (Some(json), _) => Some(json),
-            (None, SerdeDefault::Zero) => {
-                zero.filter(|&zero| zero != "null" || null.is_some() || ty.is_null())
-            }
-            (None, SerdeDefault::Computed) => None,
-            (None, SerdeDefault::None) => null.map(|_| "null"),
-        };
-        let places_null = field.ty.schema.is_some()
-            || adjustments.iter().any(|adjustment| matches!(adjustment, Adjustment::NullAt(_)));
-        // Before specification 1.12, a default had to be of a union's first branch.
-        let count = ty.branches().len();
-        match (json, null, count) {
-            (Some("null"), Some(null @ 1..), _) if field.default.is_none() => {
-                let start = self.graph.defaults.len();
-                self.graph.defaults.put_length(null);
-                node.default_bytes = Some(start..self.graph.defaults.len());
-                return;
-            }
-            (Some(json), Some(0), 2) if json != "null" && !places_null => {
-                self.move_null(node.node, 0, 1)
-            }
-            _ => {}
-        }
-        node.default_json = json.map(Into::into);
-    }
 }
 
-/// The fields that a `flatten` field of type `ty` brings.
-fn flattened_fields(mut ty: TypeRef, flattened: usize) -> Result<&'static Fields> {
-    for _ in flattened..MAX_NESTING {
+/// The named fields that serde finds in `ty`, for `flatten` or beside an internal tag.
+pub(super) fn struct_fields(mut ty: TypeRef) -> Option<&'static Fields> {
+    for _ in 0..MAX_NESTING {
         ty = match (ty.describe)().draft {
             Draft::Same(inner) => inner,
-            Draft::Derived(definition) => match &definition.body {
+            Draft::Derived(Definition { body, schema: None, .. }) => match body {
                 Body::Transparent(inner) => inner.ty,
                 Body::Struct(fields) if fields.style == Style::Newtype => fields.fields[0].ty.ty,
-                Body::Struct(fields) if fields.style != Style::Tuple => return Ok(fields),
+                Body::Struct(fields) if fields.style != Style::Tuple => return Some(fields),
                 _ => break,
             },
             _ => break,
         };
     }
-    Err(error!(
-        Schema,
-        "a record's fields are fixed, so only a struct can be flattened, and not an Option, a map or an enum: remove `flatten`"
-    ))
+    None
 }

@@ -4,9 +4,13 @@ use std::any::TypeId;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
 use std::num::{NonZero, Saturating, Wrapping};
-use std::{cell, net, path, rc, sync};
+use std::sync::atomic;
+use std::{cell, ffi, net, path, rc, sync};
 
-use super::definition::TypeRef;
+use super::definition::{
+    Argument, Body, Definition, Field, FieldType, Fields, Naming, Role, SchemaDefault,
+    SerdeDefault, Tagging, TypeRef, Variant,
+};
 use super::description::Draft;
 use super::{AvroSchema, Description};
 use crate::schema::model::Kind;
@@ -92,10 +96,79 @@ describe! {
     [T: AvroSchema + ToOwned + ?Sized] for Cow<'_, T> => pointer::<T>();
     [T: AvroSchema] for Wrapping<T>, Saturating<T>, std::cmp::Reverse<T> => pointer::<T>();
 
+    [T: AvroSchema + ?Sized] for rc::Weak<T>, sync::Weak<T> => Description::of::<Option<Box<T>>>();
+    for atomic::AtomicBool => pointer::<bool>();
+    for atomic::AtomicI8, atomic::AtomicI16, atomic::AtomicI32, atomic::AtomicU8, atomic::AtomicU16 => pointer::<i32>();
+    for atomic::AtomicIsize, atomic::AtomicU32, atomic::AtomicUsize => pointer::<i64>();
+    for ffi::CStr, ffi::CString => pointer::<serde_bytes::Bytes>();
+    for serde_json::Value, serde_json::Map<String, serde_json::Value> => Description::any();
+
     for std::time::SystemTime => Description::calendar(LogicalType::Timestamp(TimeUnit::Micros), CalendarForm::SystemTime);
     for std::time::Duration => record("Duration", Style::Struct, &[("secs", TypeRef::of::<u64>()), ("nanos", TypeRef::of::<u32>())]);
     [T: AvroSchema] for std::ops::Range<T> => record("Range", Style::Struct, &[("start", TypeRef::of::<T>()), ("end", TypeRef::of::<T>())]);
     [T: AvroSchema] for std::ops::RangeInclusive<T> => record("RangeInclusive", Style::Struct, &[("start", TypeRef::of::<T>()), ("end", TypeRef::of::<T>())]);
+}
+
+#[cfg(target_has_atomic = "64")]
+describe! {
+    for atomic::AtomicI64, atomic::AtomicU64 => pointer::<i64>();
+}
+
+const fn naming(name: &'static str) -> Naming {
+    Naming {
+        name,
+        is_stated: false,
+        namespace: None,
+        aliases: &[],
+        doc: None,
+        attributes: &[],
+        serde_name: name,
+    }
+}
+
+const fn content<T: AvroSchema>() -> Field {
+    Field {
+        naming: naming("0"),
+        listed: &[],
+        ty: FieldType { ty: TypeRef::of::<T>(), schema: None, adjustments: &[] },
+        default: SchemaDefault::Inferred,
+        serde_default: SerdeDefault::None,
+        order: "",
+        role: Role::Plain,
+        omitted_when_empty: false,
+    }
+}
+
+const fn newtype_variant(listed: &'static [&'static str; 1], content: &'static [Field]) -> Variant {
+    let fields = Fields { style: Style::Newtype, denies_unknown: false, fields: content };
+    Variant { naming: naming(listed[0]), listed, is_read: true, is_default: false, fields }
+}
+
+/// As the derive would describe it.
+impl<T: AvroSchema, E: AvroSchema> AvroSchema for Result<T, E> {
+    fn describe() -> Description {
+        Definition::describe(
+            const {
+                &Definition {
+                    naming: naming("Result"),
+                    path: "core::result::Result",
+                    arguments: &[
+                        Argument::Type(TypeRef::of::<T>()),
+                        Argument::Type(TypeRef::of::<E>()),
+                    ],
+                    schema: None,
+                    body: Body::Enum {
+                        tagging: Tagging::External,
+                        is_union: true,
+                        variants: &[
+                            newtype_variant(&["Ok"], const { &[content::<T>()] }),
+                            newtype_variant(&["Err"], const { &[content::<E>()] }),
+                        ],
+                    },
+                }
+            },
+        )
+    }
 }
 
 /// Each step moves one more element into the tuple.

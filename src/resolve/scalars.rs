@@ -27,8 +27,15 @@ pub(super) fn compile(writer: Type<'_>, reader: Side<'_>) -> Op {
             fault.message = format!("{}: {}", fault.message, fault.fix);
             Op::Fail(Box::new(fault))
         }
-        (None, Some(to @ LogicalType::Uuid)) if writer.kind() == TypeKind::Fixed(16) => {
+        (None, Some(to @ LogicalType::Uuid))
+            if writer.kind() == TypeKind::Fixed(16)
+                || (writer.kind() == TypeKind::String && matches!(reader.shape(), Shape::Uuid)) =>
+        {
             logical(writer, to, reader, to)
+        }
+        // Bytes promote to a string, but the bytes of a decimal are not its digits.
+        (Some(from), None) if from.is_decimal() && reader.ty.kind() == TypeKind::String => {
+            mismatch(writer, reader.ty)
         }
         _ if !same_base => mismatch(writer, reader.ty),
         (None, Some(to)) => logical(writer, to, reader, to),

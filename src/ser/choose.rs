@@ -3,7 +3,7 @@
 use super::scalar::Scalar;
 use super::state::State;
 use crate::error::{Error, Result, error};
-use crate::logical::Extent;
+use crate::logical::{Extent, uuid};
 use crate::resolve::write::op::{Alternative, Omitted, RecordWrite, UnionWrite, WriteOp};
 use crate::schema::model::Kind;
 use crate::schema::name::{self, is_variant_for};
@@ -30,6 +30,7 @@ fn rank(op: &WriteOp, scalar: &Scalar<'_>) -> Option<u8> {
         (S::Int(_) | S::Long(_) | S::Float(_), W::Double, _) => 4,
         (S::Int(_) | S::Long(_) | S::Double(_), W::Float, _) => 5,
         (S::Float(_) | S::Double(_), W::Logical(_), _) => 6,
+        (S::Text(text), W::String { is_uuid: true }, _) if uuid::from_text(text).is_err() => 7,
         (S::Text(_), W::String { .. }, _)
         | (S::Symbol(_) | S::Note(Note::Symbol(_)), W::Enum(_), _) => 0,
         (S::Text(_), W::Enum(_), _)
@@ -85,6 +86,7 @@ impl<'p> State<'p> {
             _ if matches!((scalar, &option.unwrapped), (Scalar::Null, Some(_))) => {
                 Some(u8::MAX - 1)
             }
+            WriteOp::Record(_) if !option.is_unit => None,
             op => rank(op, scalar),
         };
         let mut floor = 0;
@@ -147,6 +149,9 @@ impl<'p> State<'p> {
 
     #[inline(never)]
     pub(super) fn variant_by_name(&mut self, op: &'p WriteOp, name: &str) -> Result<&'p WriteOp> {
+        if let Some(inner) = self.enum_within_untagged(op, name) {
+            return self.settle(op).and_then(|_| self.variant_by_name(inner, name));
+        }
         match (self.peek(op), self.find_variant(op, name)) {
             (_, Some(option)) => self.settle(op).map(|_| option.content()),
             (WriteOp::Union(union), None) if union.tagging.is_some() => {
@@ -157,6 +162,16 @@ impl<'p> State<'p> {
             _ if matches!(op, WriteOp::Optional(_) | WriteOp::Branch(..)) => Ok(op),
             _ => Err(self.misfit(&format_args!("the variant {name}"), op)),
         }
+    }
+
+    /// The content of the untagged variant that holds an enum with the variant `name`.
+    fn enum_within_untagged(&self, op: &'p WriteOp, name: &str) -> Option<&'p WriteOp> {
+        let WriteOp::Union(union) = self.peek(op) else { return None };
+        let contents = union.options.iter().map(Alternative::content);
+        contents.filter(|_| union.tagging == Some(Tagging::Untagged)).find(|content| {
+            self.find_variant(content, name).is_some()
+                || self.enum_within_untagged(content, name).is_some()
+        })
     }
 
     fn find_variant(&self, op: &'p WriteOp, name: &str) -> Option<&'p Alternative> {
@@ -171,6 +186,9 @@ impl<'p> State<'p> {
 
     #[inline(never)]
     pub(super) fn unit_variant(&mut self, op: &'p WriteOp, name: &'static str) -> Result<()> {
+        if let Some(inner) = self.enum_within_untagged(op, name) {
+            return self.settle(op).and_then(|_| self.unit_variant(inner, name));
+        }
         match (self.find_variant(op, name), self.peek(op)) {
             (Some(option), _)
                 if matches!(
@@ -286,8 +304,11 @@ impl<'p> State<'p> {
             }
         }
         let mut left_out = record.fields.iter().zip(is_given).filter(|(_, is_given)| !is_given);
-        left_out.try_fold(0, |count, (field, _)| {
-            (!matches!(field.omitted, Omitted::Refused)).then_some(count + 1)
+        left_out.try_fold(0, |count, (field, _)| match field.omitted {
+            Omitted::Refused => None,
+            Omitted::Default(_) => Some(count + 1),
+            // The Rust type leaves these out by itself.
+            Omitted::Null | Omitted::Empty => Some(count),
         })
     }
 }

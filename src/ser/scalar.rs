@@ -222,7 +222,7 @@ fn put_logical(out: &mut Vec<u8>, op: &LogicalWrite, scalar: Scalar<'_>) -> Resu
             Scalar::Long(number) => {
                 Moment::from_ticks(narrow(number, "a long")?, op.from).to_ticks(op.to)?
             }
-            Scalar::Text(text) => Moment::from_text(text, op.to)?.to_ticks(op.to)?,
+            Scalar::Text(text) => Moment::from_text(text, op.from)?.to_ticks(op.to)?,
             Scalar::Note(&Note::Ticks(from, ticks)) => {
                 Moment::from_ticks(ticks, from).to_ticks(op.to)?
             }

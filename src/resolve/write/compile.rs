@@ -1,6 +1,6 @@
 //! Compiles a source type and a target type into an op for writing.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::op::{ArrayWrite, EnumWrite, LogicalWrite, MapWrite, RecordWrite, VariantName, WriteOp};
@@ -9,7 +9,7 @@ use crate::logical::Extent;
 use crate::resolve::op::Name;
 use crate::resolve::{Side, collection_depth};
 use crate::schema::matching::match_symbols;
-use crate::schema::shape::{Shape, Tagging};
+use crate::schema::shape::{CalendarForm, Shape, Tagging};
 use crate::schema::{LogicalType, Type, TypeKind};
 
 #[derive(Default)]
@@ -54,11 +54,20 @@ impl<'a> Compiler<'a> {
     /// Neither type is a union. Where the source has nothing to say, the target stands in for it.
     pub(super) fn single(&mut self, source: Side<'a>, target: Type<'a>) -> WriteOp {
         let alike = if source.ty.kind() == target.kind() { source } else { Side::plain(target) };
+        let is_map = |ty: Type<'_>| ty.kind() == TypeKind::Map || ty.pair().is_some();
+        if source.ty.kind() != target.kind()
+            && !(is_map(source.ty) && is_map(target))
+            && !can_take_another_form(source.ty, target)
+        {
+            return mismatch(source.ty, target);
+        }
         match (target.kind(), target.items(), alike.ty.items()) {
             (TypeKind::Record, ..) => WriteOp::Record(self.queue(alike, target)),
             (TypeKind::Enum, ..) => WriteOp::Enum(self.enumeration(alike, target)),
             (TypeKind::Map, Some(values), Some(given)) => {
-                let value = self.value(alike.at(given), values);
+                let given =
+                    source.ty.pair().map_or(alike.at(given), |(_, value)| source.at(value.ty()));
+                let value = self.value(given, values);
                 WriteOp::Map(Box::new(MapWrite { value, depth: collection_depth(values) }))
             }
             (_, Some(items), Some(given)) => {
@@ -119,6 +128,31 @@ pub(super) fn mismatch(source: Type<'_>, target: Type<'_>) -> WriteOp {
     WriteOp::Fail(error!(Mismatch, "the value has {source}, the schema needs {target}"))
 }
 
+/// Whether values of `source` keep their meaning as the different kind of type `target`.
+fn can_take_another_form(source: Type<'_>, target: Type<'_>) -> bool {
+    use TypeKind::{Array, Bytes, Fixed, Map, Null, Record};
+    match (source.kind(), target.kind()) {
+        // The parts are then written as the target has them, whatever their own units.
+        (Record | Array | Map, Record | Array | Map) => !holds_logical_type(source),
+        (Record, Null) | (Array, Bytes | Fixed(_)) => target.logical_type().is_none(),
+        (Record | Array | Map, _) => false,
+        (Bytes | Fixed(_), _) => !target.logical_type().is_some_and(LogicalType::is_temporal),
+        _ => true,
+    }
+}
+
+fn holds_logical_type(root: Type<'_>) -> bool {
+    let (mut pending, mut seen) = (vec![root], HashSet::new());
+    while let Some(ty) = pending.pop() {
+        if ty.logical_type().is_some() {
+            return true;
+        }
+        let children = ty.branches().chain(ty.items()).chain(ty.fields().map(|field| field.ty()));
+        pending.extend(children.filter(|child| seen.insert(child.id)));
+    }
+    false
+}
+
 fn scalar(source: Side<'_>, target: Type<'_>) -> WriteOp {
     let is_abstract =
         matches!(source.shape(), Shape::Calendar { .. } | Shape::Decimal { .. } | Shape::Uuid);
@@ -133,6 +167,14 @@ fn scalar(source: Side<'_>, target: Type<'_>) -> WriteOp {
             (from, from)
         }
         (_, None) => return plain(target),
+    };
+    // `time::UtcDateTime` states no offset, in its text either.
+    let from = match (from, source.shape()) {
+        (
+            LogicalType::Timestamp(unit),
+            Shape::Calendar { form: CalendarForm::Tuple { offset: false }, .. },
+        ) => LogicalType::LocalTimestamp(unit),
+        _ => from,
     };
     match target.kind() {
         TypeKind::Int if from == to => WriteOp::Int(Some(to)),

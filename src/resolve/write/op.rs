@@ -49,7 +49,7 @@ pub(crate) enum WriteOp {
 /// A logical type whose values need converting or checking.
 #[derive(Debug)]
 pub(crate) struct LogicalWrite {
-    /// What a raw integer or raw bytes mean.
+    /// What a raw integer, raw bytes or text mean.
     pub(crate) from: LogicalType,
     pub(crate) to: LogicalType,
     pub(crate) extent: Extent,
@@ -144,6 +144,8 @@ pub(crate) struct Alternative {
     pub(crate) unwrapped: Option<WriteOp>,
     pub(crate) variant: Option<VariantName>,
     pub(crate) label: Arc<str>,
+    /// Whether a record here can stand for a unit, which a struct with no fields cannot.
+    pub(crate) is_unit: bool,
 }
 
 impl Alternative {

@@ -21,8 +21,7 @@ impl<'a> Compiler<'a> {
         };
         let givers = givers(source.ty, target);
         let tuple_keys: Box<[Name]> = (0..source.ty.fields().len()).map(key).collect();
-        let taken: HashSet<&str> =
-            givers.iter().flatten().map(|&index| tuple_keys[index].as_ref()).collect();
+        let taken: HashSet<&str> = tuple_keys.iter().map(AsRef::as_ref).collect();
         let is_free = |name: &str| !taken.contains(name);
 
         let fields = target.fields().zip(&givers).map(|(field, &giver)| {
@@ -60,7 +59,8 @@ impl<'a> Compiler<'a> {
         let aliases = open().flat_map(|(field, index)| {
             field.aliases().map(move |alias| (Name::Shared(alias.into()), index))
         });
-        let indexes = given.chain(names).chain(aliases).collect();
+        let unclaimed = names.chain(aliases).filter(|(name, _)| is_free(name.as_ref()));
+        let indexes = given.chain(unclaimed).collect();
         RecordWrite { fields, indexes, tuple_keys, target: target.id }
     }
 }

@@ -7,7 +7,7 @@ use crate::resolve::Side;
 use crate::resolve::op::Name;
 use crate::schema::matching::{has_rivals, match_branches};
 use crate::schema::name;
-use crate::schema::shape::{Style, VariantShape};
+use crate::schema::shape::{Style, Tagging, VariantShape};
 use crate::schema::{Type, TypeKind};
 
 /// One way to write the value: a branch of the source, and the branch of the target that it takes.
@@ -30,7 +30,14 @@ impl<'a> Compiler<'a> {
             }
         }
         if let (None, [route]) = (shape, &routes[..]) {
-            match (route.index, null) {
+            // Promotion to the first float could round an integer that another branch holds exactly.
+            let may_round = |&index: &usize| {
+                let kind = target.branch_at(index).kind();
+                has_rivals(target)
+                    && matches!(kind, TypeKind::Float | TypeKind::Double)
+                    && kind != route.source.ty.kind()
+            };
+            match (route.index.filter(|index| !may_round(index)), null) {
                 (Some(index @ ..64), Some(null @ ..64)) if index != null => {
                     let some = self.single(route.source, target.branch_at(index));
                     let (null_byte, some_byte) = (null as u8 * 2, index as u8 * 2);
@@ -54,15 +61,20 @@ impl<'a> Compiler<'a> {
                 _ => {}
             }
         }
+        // serde never names an untagged variant, so a name that comes is of an enum inside one.
+        let is_tagged = shape.is_some_and(|shape| shape.tagging != Tagging::Untagged);
         WriteOp::Union(Box::new(UnionWrite {
             null: null.filter(|_| {
                 shape.is_none_or(|shape| own_null.is_some_and(|at| shape.variants[at].is_none()))
             }),
-            options: routes.iter().map(|route| self.alternative(route, target)).collect(),
+            options: routes
+                .iter()
+                .map(|route| self.alternative(route, target, is_tagged))
+                .collect(),
             by_variant: routes
                 .iter()
                 .zip(0..)
-                .filter_map(|(route, at)| Some((route.variant?.name, at)))
+                .filter_map(|(route, at)| Some((route.variant.filter(|_| is_tagged)?.name, at)))
                 .collect(),
             by_label: routes
                 .iter()
@@ -83,7 +95,7 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn alternative(&mut self, route: &Route<'a>, target: Type<'a>) -> Alternative {
+    fn alternative(&mut self, route: &Route<'a>, target: Type<'a>, is_tagged: bool) -> Alternative {
         let wrapper =
             route.index.filter(|_| route.variant.is_some_and(|variant| variant.is_wrapped));
         let unwrapped = wrapper.map(|index| match target.branch_at(index) {
@@ -98,8 +110,12 @@ impl<'a> Compiler<'a> {
         Alternative {
             op: self.route(route, target),
             unwrapped,
-            variant: route.variant.map(|variant| VariantName::new(Name::Static(variant.name))),
+            variant: route
+                .variant
+                .filter(|_| is_tagged)
+                .map(|variant| VariantName::new(Name::Static(variant.name))),
             label: route.source.ty.label().into(),
+            is_unit: route.source.shape().record().is_none_or(|shape| shape.style == Style::Unit),
         }
     }
 }
