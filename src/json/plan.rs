@@ -91,8 +91,8 @@ pub(super) struct Union {
     pub(super) branches: Box<[Branch]>,
     pub(super) null: Option<usize>,
     pub(super) has_rivals: bool,
-    pub(super) by_label: NameTable<Box<str>, usize>,
-    pub(super) by_short_name: NameTable<Box<str>, usize>,
+    pub(super) by_label: NameTable<Arc<str>, usize>,
+    pub(super) by_short_name: NameTable<Arc<str>, usize>,
     /// For each [`Token`], the branches whose values can start with it.
     candidates: [Box<[usize]>; Token::ALL.len()],
 }
@@ -100,7 +100,14 @@ pub(super) struct Union {
 pub(super) struct Branch {
     pub(super) node: NodeId,
     /// `{"label":`, where the value has a wrapper.
-    pub(super) wrapper: Option<Box<[u8]>>,
+    pub(super) wrapper: Option<Arc<[u8]>>,
+}
+
+/// What unions call a type. They share it, since many can refer to one long name.
+struct Label {
+    full: Arc<str>,
+    short: Option<Arc<str>>,
+    wrapper: Arc<[u8]>,
 }
 
 /// The kinds of JSON value.
@@ -131,7 +138,9 @@ impl Plan {
 
     fn new(schema: &Schema, format: Format) -> Self {
         let (root, graph) = (schema.root(), schema.graph().clone());
-        let nodes = (0..graph.nodes.len()).map(|id| Node::new(root.at(id), format)).collect();
+        let types = (0..graph.nodes.len()).map(|id| root.at(id));
+        let labels: Vec<_> = types.clone().map(Label::new).collect();
+        let nodes = types.map(|ty| Node::new(ty, format, &labels)).collect();
         Self { nodes, root: root.id, format, graph }
     }
 
@@ -146,15 +155,22 @@ impl std::fmt::Debug for Plan {
     }
 }
 
+impl Label {
+    fn new(ty: Type<'_>) -> Self {
+        let wrapper = opening(b'{', ty.label()).into();
+        Self { full: ty.label().into(), short: ty.name().map(Arc::from), wrapper }
+    }
+}
+
 impl Node {
-    fn new(ty: Type<'_>, format: Format) -> Self {
+    fn new(ty: Type<'_>, format: Format, labels: &[Label]) -> Self {
         let collection =
             |items: Type<'_>| Collection { items: items.id, depth: collection_depth(items) };
         match (ty.kind(), ty.items()) {
             (TypeKind::Array, Some(items)) => Self::Array(collection(items)),
             (_, Some(values)) => Self::Map(collection(values)),
             (TypeKind::Record, _) => Self::Record(Record::new(ty, format)),
-            (TypeKind::Union, _) => Self::Union(Box::new(Union::new(ty, format))),
+            (TypeKind::Union, _) => Self::Union(Box::new(Union::new(ty, format, labels))),
             _ => Self::Scalar(Scalar::new(ty, format)),
         }
     }
@@ -201,11 +217,14 @@ impl Record {
 }
 
 impl Union {
-    fn new(ty: Type<'_>, format: Format) -> Self {
+    fn new(ty: Type<'_>, format: Format, labels: &[Label]) -> Self {
         let branches = || ty.branches().zip(0..);
         let branch = |branch: Type<'_>| {
             let is_wrapped = format == Format::Avro && branch.kind() != TypeKind::Null;
-            Branch { node: branch.id, wrapper: is_wrapped.then(|| opening(b'{', branch.label())) }
+            Branch {
+                node: branch.id,
+                wrapper: is_wrapped.then(|| labels[branch.id].wrapper.clone()),
+            }
         };
         let candidates = |token| {
             let fitting = branches().filter(|(branch, _)| can_start_with(*branch, token));
@@ -215,9 +234,11 @@ impl Union {
             branches: ty.branches().map(branch).collect(),
             null: ty.branches().position(|branch| branch.kind() == TypeKind::Null),
             has_rivals: has_rivals(ty),
-            by_label: branches().map(|(branch, index)| (branch.label().into(), index)).collect(),
+            by_label: branches()
+                .map(|(branch, index)| (labels[branch.id].full.clone(), index))
+                .collect(),
             by_short_name: branches()
-                .filter_map(|(branch, index)| Some((branch.name()?.into(), index)))
+                .filter_map(|(branch, index)| Some((labels[branch.id].short.clone()?, index)))
                 .collect(),
             candidates: Token::ALL.map(candidates),
         }

@@ -76,6 +76,8 @@ fn a_timestamp_takes_an_offset_a_space_or_a_raw_number() {
 
 #[test]
 fn a_time_is_never_guessed_or_rounded() {
+    refusal(&logical("long", "timestamp-nanos"), Plain, r#""1970-01-01T00:00:00.0000000001Z""#);
+    refusal(&logical("long", "local-timestamp-millis"), Plain, r#""1970-01-01T00:00:00Z""#);
     let instant = logical("long", "timestamp-millis");
     for json in [r#""1970-01-01T00:00:00""#, r#""1970-01-01T00:00:00.0001Z""#, "1.5", r#""soon""#] {
         assert_eq!(refusal(&instant, Plain, json).kind(), ErrorKind::InvalidValue, "{json}");

@@ -69,7 +69,7 @@ impl Parser<'_> {
             Scalar::Temporal(logical) => {
                 let moment = Moment::from_text(text, logical)?;
                 let ticks = moment.to_ticks(logical)?;
-                if Moment::from_ticks(ticks, logical) != moment {
+                if Moment::from_ticks(ticks, logical) != moment || is_finer_than_nanos(text) {
                     return Err(error!(InvalidValue, "{text:.60?} is too precise for {logical}"));
                 }
                 self.out.put_long(ticks);
@@ -193,6 +193,12 @@ impl Parser<'_> {
         self.out.extend(parts.into_iter().flat_map(|part| part.unwrap_or(0).to_le_bytes()));
         Ok(())
     }
+}
+
+/// Whether a time has digits that the calendar's parser drops.
+fn is_finer_than_nanos(time: &str) -> bool {
+    let fraction = time.bytes().skip_while(|&byte| byte != b'.').skip(1);
+    fraction.take_while(u8::is_ascii_digit).skip(9).any(|digit| digit != b'0')
 }
 
 /// The value of `text`, if it has no fraction.

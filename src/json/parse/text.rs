@@ -119,6 +119,11 @@ impl<'t> Text<'t> {
         if self.eat(b':') { Ok((key, start)) } else { Err(self.expected("`:`")) }
     }
 
+    /// The first key of the object that comes next, if one does.
+    pub(super) fn first_key(mut self) -> Option<(Cow<'t, str>, usize)> {
+        (self.eat(b'{') && self.peek() == Some(b'"')).then(|| self.key().ok())?
+    }
+
     /// Consumes the string whose quote comes next.
     #[inline]
     pub(super) fn string(&mut self) -> Result<Cow<'t, str>> {

@@ -6,7 +6,7 @@
 
 use super::Parser;
 use crate::error::{Error, ErrorKind, Result, error};
-use crate::json::plan::{Format, Token, Union};
+use crate::json::plan::{Format, Node, Token, Union};
 use crate::schema::model::NodeId;
 use crate::wire::Output;
 
@@ -105,8 +105,16 @@ impl Parser<'_> {
         let start = self.text.position;
         let is_outermost = self.probed.as_ref().is_none_or(|probed| probed.is_empty());
         let (mut best, mut chosen, mut rival) = (None, 0, None);
+        let first_key = self.text.first_key();
         for &index in union.candidates(token) {
-            let fit = Some(self.probe(union.branches[index].node, Self::value)?);
+            let node = union.branches[index].node;
+            let fit = Some(match (&self.plan.nodes[node], &first_key) {
+                // Most records of a wide union can be ruled out without a probe.
+                (Node::Record(record), Some((key, at))) if record.by_name.get(key).is_none() => {
+                    Fit::Miss { at: *at }
+                }
+                _ => self.probe(node, Self::value)?,
+            });
             if fit > best {
                 (best, chosen, rival) = (fit, index, None);
             } else if fit == best {
