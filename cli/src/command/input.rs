@@ -1,0 +1,98 @@
+//! Files and standard input, with a progress bar once reading has taken a while.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use avro_serde::Limits;
+use avro_serde::container::Reader;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+const PATIENCE: Duration = Duration::from_millis(500);
+
+pub struct Input {
+    /// What messages call it.
+    pub name: String,
+    /// Hidden until it is needed. It is cleared when the last clone goes.
+    pub progress: ProgressBar,
+    source: Box<dyn Read>,
+    is_terminal: bool,
+    may_show_progress: bool,
+}
+
+impl Input {
+    /// `-` is standard input.
+    pub fn open(path: &Path) -> Result<Self> {
+        static HAS_TAKEN_STDIN: AtomicBool = AtomicBool::new(false);
+        if path == Path::new("-") {
+            let was_taken = HAS_TAKEN_STDIN.swap(true, Ordering::Relaxed);
+            ensure!(!was_taken, "standard input can be read only once: name a file for the other");
+            let is_terminal = io::stdin().is_terminal();
+            return Ok(Self::new("standard input".to_owned(), Box::new(io::stdin()), is_terminal));
+        }
+        let name = path.display().to_string();
+        let file = File::open(path).with_context(|| name.clone())?;
+        let length = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
+        let input = Self::new(name, Box::new(file), false);
+        if let Some(length) = length {
+            input.progress.set_length(length);
+        }
+        Ok(input)
+    }
+
+    fn new(name: String, source: Box<dyn Read>, is_terminal: bool) -> Self {
+        Self {
+            name,
+            progress: ProgressBar::hidden(),
+            source,
+            is_terminal,
+            may_show_progress: false,
+        }
+    }
+
+    /// A bar would garble what is typed, or data that goes to the same terminal.
+    pub fn with_progress(self, is_output_shown: bool) -> Self {
+        Self { may_show_progress: !is_output_shown && !self.is_terminal, ..self }
+    }
+
+    /// Refuses to wait for bytes that nobody could type.
+    pub fn binary(self) -> Result<Self> {
+        ensure!(!self.is_terminal, "standard input is a terminal: name a file, or pipe one in");
+        Ok(self)
+    }
+
+    /// Reads the header of a container file.
+    pub fn container(self, limits: Limits) -> Result<Reader<Self>> {
+        let name = self.name.clone();
+        Reader::with_limits(self.binary()?, limits).context(name)
+    }
+}
+
+impl Read for Input {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.source.read(buffer)?;
+        if self.may_show_progress && self.progress.elapsed() > PATIENCE {
+            self.may_show_progress = false;
+            let template = match self.progress.length() {
+                Some(_) => "{wide_bar} {bytes} of {total_bytes}, {eta} left",
+                None => "{spinner} {bytes}, {bytes_per_sec}",
+            };
+            self.progress
+                .set_style(ProgressStyle::with_template(template).map_err(io::Error::other)?);
+            // This target draws nothing unless standard error is a terminal.
+            self.progress.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        self.progress.inc(count as u64);
+        Ok(count)
+    }
+}
+
+/// The UTF-8 of `source`, whose byte-order mark may say that it is UTF-16. Other bytes pass as they
+/// are, so that a wrong encoding is an error and not a replacement character.
+pub fn text(source: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}

@@ -1,0 +1,151 @@
+//! `write` and `concat`.
+
+use avro_serde::container::{Codec, Reader};
+use pretty_assertions::assert_eq;
+
+use crate::{Folder, USER, USERS, as_saved, numbers};
+
+#[test]
+fn write_gives_the_exact_datums() {
+    let bytes = Folder::new().pipe("write -s long.avsc --metadata by=a=b", "1 -1\n64").bytes();
+    let mut file = Reader::from_slice(&bytes).unwrap();
+    assert_eq!(file.header().user_metadata().collect::<Vec<_>>(), [("by", &b"a=b"[..])]);
+    assert_eq!(file.next_block().unwrap().unwrap().content(), [2, 1, 0x80, 1]);
+}
+
+#[test]
+fn every_codec_is_written_and_read() {
+    let folder = Folder::new();
+    for codec in Codec::ALL {
+        let bytes = folder.pipe(&format!("write -s user.avsc --codec {codec}"), USERS).bytes();
+        assert_eq!(Reader::from_slice(&bytes).unwrap().header().codec(), *codec);
+        assert_eq!(folder.pipe("cat", bytes).text(), USERS);
+    }
+    folder.run("write -s user.avsc --codec xz --level 10").fails("", "levels 0 to 9");
+}
+
+#[test]
+fn avro_json_goes_both_ways_with_a_container_as_the_schema() {
+    let folder = Folder::new();
+    let json = folder.run("cat users.avro -f avro-json").text();
+    assert_eq!(folder.written("write -s users.avro -f avro-json", json), USERS);
+}
+
+#[test]
+fn text_as_editors_save_it_gives_the_same_records() {
+    let folder = Folder::new();
+    let array =
+        format!("[\n{}\n]\n", USERS.trim_end().replace('\n', ",\n").replace(",\"", ",\n  \""));
+    for (schema, json) in
+        as_saved(USER).iter().cycle().zip([as_saved(USERS), as_saved(&array)].concat())
+    {
+        folder.put("saved.avsc", schema);
+        assert_eq!(folder.written("write -s saved.avsc", json), USERS);
+    }
+}
+
+#[test]
+fn no_records_give_an_empty_file() {
+    let folder = Folder::new();
+    for json in ["", "\n", " [ ] "] {
+        assert_eq!(folder.written("write -s user.avsc", json), "");
+    }
+}
+
+#[test]
+fn records_that_are_arrays_need_a_flag_to_be_in_one() {
+    let folder = Folder::new();
+    folder.put("list.avsc", r#"{"type": "array", "items": "int"}"#);
+    assert_eq!(folder.written("write -s list.avsc", "[1]\n[]"), "[1]\n[]\n");
+    assert_eq!(folder.written("write -s list.avsc --array", "[[1],[]]"), "[1]\n[]\n");
+}
+
+#[test]
+fn records_cross_the_reads_of_a_long_input() {
+    let folder = Folder::new();
+    let lines = numbers(100_000);
+    assert!(folder.written("write -s long.avsc", &lines) == lines);
+    assert!(
+        folder.written("write -s long.avsc", format!("[{}]", lines.trim_end().replace('\n', ",")))
+            == lines
+    );
+    let users = USERS.replace("Zoë", &"ë, ".repeat(200_000)) + &USERS.repeat(3000);
+    assert!(folder.written("write -s user.avsc", &users) == users);
+    folder
+        .pipe("write -s long.avsc", lines + "  x")
+        .fails("standard input: line 100001, column 3: ", "");
+}
+
+#[test]
+fn bad_json_is_located() {
+    let folder = Folder::new();
+    let write = |json: &[u8]| folder.pipe("write -s user.avsc", json);
+    write(USERS.replace("\"1970-01-01\"", "true").as_bytes())
+        .fails("standard input: line 2, column 49: ", "home.since");
+    write(b"{\"id\": 1,\n \"nick\": 2}").fails("standard input: line 2, ", "nick");
+    write(b"\n{\"name\": \"Zo\xeb\"}").fails("standard input: line 2, column 13: ", "not UTF-8");
+    write(&USERS.as_bytes()[..20]).fails("standard input: line 1, ", "");
+    let write = |json| folder.pipe("write -s long.avsc", json);
+    write("[1, 2").fails("standard input: line 1, column 6: ", "before the array's `]`");
+    write("[1 2]").fails("standard input: line 1, column 4: ", "expected `,` or `]`");
+    write("[1,]").fails("standard input: line 1, column 4: ", "");
+    write("[1] 2").fails("standard input: line 1, column 5: ", "");
+    folder.pipe("write -s -", "\"long\"").fails("standard input can be read only once", "");
+}
+
+#[test]
+fn a_failed_run_leaves_its_target_alone() {
+    let folder = Folder::new();
+    let files = || std::fs::read_dir(folder.path("")).unwrap().count();
+    let (before, count) = (folder.get("users.avro"), files());
+    for target in ["users.avro", "new.avro"] {
+        folder
+            .pipe(&format!("write -s long.avsc -o {target}"), "1 x")
+            .fails("standard input: ", "");
+        folder.run(&format!("concat users.avro absent -o {target}")).fails("absent: ", "");
+    }
+    assert_eq!((folder.get("users.avro"), files()), (before, count));
+    folder.run("concat users.avro -o absent/new.avro").fails("absent/new.avro: ", "");
+}
+
+#[test]
+fn an_input_can_be_the_output() {
+    let folder = Folder::new();
+    folder.run("concat users.avro users.avro -o users.avro").text();
+    assert_eq!(folder.run("cat users.avro").text(), USERS.repeat(2));
+    folder.run("write -s user.avsc users.jsonl -o users.jsonl").text();
+    assert_eq!(folder.run("cat users.jsonl").text(), USERS);
+}
+
+#[test]
+fn concat_copies_blocks_unless_told_otherwise() {
+    let folder = Folder::new();
+    folder
+        .pipe(
+            "write -s long.avsc --codec deflate --level 0 --metadata k=v -o a.avro",
+            "7\n".repeat(999),
+        )
+        .text();
+    let blocks = |bytes: Vec<u8>| {
+        let mut file = Reader::from_slice(&bytes).unwrap();
+        assert_eq!(file.header().metadata()["k"], b"v");
+        let stored =
+            std::iter::from_fn(|| file.next_raw_block().unwrap().map(|it| it.stored().to_vec()));
+        stored.collect::<Vec<_>>()
+    };
+    let original = blocks(folder.get("a.avro")).remove(0);
+    assert_eq!(blocks(folder.run("concat a.avro a.avro").bytes()), [&original[..], &original]);
+    assert!(blocks(folder.run("concat a.avro --level 9").bytes())[0].len() < original.len() / 10);
+    assert_eq!(blocks(folder.run("concat a.avro --codec null").bytes()), [[14; 999]]);
+}
+
+#[test]
+fn concat_joins_other_schemas_only_through_a_reader() {
+    let folder = Folder::new();
+    folder.put("int.avsc", r#""int""#);
+    folder.pipe("write -s long.avsc -o a.avro", "1").text();
+    folder.pipe("write -s int.avsc --codec snappy -o b.avro", "2 3").text();
+    folder.run("concat a.avro b.avro").fails("b.avro: ", "--reader-schema");
+    assert_eq!(folder.written("concat a.avro b.avro --reader-schema a.avro", ""), numbers(3));
+    folder.run("concat a.avro b.avro --reader-schema b.avro").fails("a.avro: ", "long");
+}

@@ -1,0 +1,41 @@
+//! The binary on real files.
+
+use std::path::Path;
+
+use assert_cmd::cargo::cargo_bin_cmd;
+use avro_serde::container::Reader;
+
+use crate::cases::{check_all, path, same};
+
+type Failure = Box<dyn std::error::Error>;
+
+fn run(arguments: &[&str], file: &Path, stdin: Vec<u8>) -> Result<Vec<u8>, Failure> {
+    let output =
+        cargo_bin_cmd!("avro-serde").args(arguments).arg(file).write_stdin(stdin).output()?;
+    match output.status.success() {
+        true => Ok(output.stdout),
+        false => Err(String::from_utf8(output.stderr)?.into()),
+    }
+}
+
+#[test]
+#[ignore = "needs AVRO_CONFORMANCE"]
+fn every_file_prints_and_is_written_back() {
+    check_all("files.jsonl", |case| {
+        let (file, records) = (path(&case.text("file")), case.get::<usize>("records").unwrap());
+        same(String::from_utf8(run(&["cat"], &file, Vec::new())?)?.lines().count(), records)?;
+        run(&["cat", "--format", "table"], &file, Vec::new())?;
+        let info = String::from_utf8(run(&["info"], &file, Vec::new())?)?;
+        same(info.contains(&format!("records:       {records}\n")), true)?;
+
+        let json = run(&["cat", "--format", "avro-json"], &file, Vec::new())?;
+        let written = run(&["write", "--format", "avro-json", "--schema"], &file, json)?;
+        let (mut written, mut checksum) = (Reader::from_slice(&written)?, crc32fast::Hasher::new());
+        let mut count = 0;
+        while let Some(datum) = written.next_datum()? {
+            checksum.update(datum);
+            count += 1;
+        }
+        same((count, format!("{:08x}", checksum.finalize())), (records, case.text("crc32")))
+    });
+}

@@ -1,0 +1,172 @@
+//! Generated code, compiled: it has its source's schema, and resolves as Java does.
+
+use avro_serde::{Schema, Value};
+use avro_serde_cli::{CalendarCrate, DecimalCrate, Generator};
+use pretty_assertions::assert_eq;
+
+use crate::cases::{load, read_text};
+use crate::scratch::Scratch;
+
+/// How many cases of resolution to compile, unless `AVRO_GENERATED_CASES` says otherwise.
+const RESOLUTION_CASES: usize = 250;
+
+/// The code for `schema`, and the path of its type there.
+fn generate(generator: Generator, schema: &str) -> (String, String) {
+    // A schema without a name takes its file's. One with a name is found through a list of it.
+    let Some(name) = schema.parse::<Schema>().unwrap().root().full_name().map(str::to_owned) else {
+        return (generator.generate([("the_root", schema)]).unwrap(), "TheRoot".to_owned());
+    };
+    let list = format!(r#"{{"type": "array", "items": "{name}"}}"#);
+    let with_list = generator.generate([("named", schema), ("the_root", &list)]).unwrap();
+    let list: String =
+        with_list.split_once("struct TheRoot").unwrap().1.split_whitespace().collect();
+    let path = list.split_once("Vec<").unwrap().1.split(['<', '>', ',']).next().unwrap();
+    (generator.generate([("named", schema)]).unwrap(), path.to_owned())
+}
+
+fn with_crates() -> [Generator; 3] {
+    let uuid = Generator::default().with_uuid();
+    [
+        uuid.with_calendar(CalendarCrate::Chrono).with_decimal(DecimalCrate::RustDecimal),
+        uuid.with_calendar(CalendarCrate::Jiff).with_decimal(DecimalCrate::BigDecimal).borrowing(),
+        uuid.with_calendar(CalendarCrate::Time).with_decimal(DecimalCrate::BigDecimal),
+    ]
+}
+
+/// All that a schema says about data. Custom attributes within collections are not kept.
+fn meaning(json: &str) -> serde_json::Value {
+    fn trim(json: &mut serde_json::Value) {
+        const NESTED: [&str; 4] = ["type", "fields", "items", "values"];
+        const KEPT: [&str; 12] = [
+            "name",
+            "namespace",
+            "aliases",
+            "doc",
+            "default",
+            "order",
+            "symbols",
+            "size",
+            "logicalType",
+            "precision",
+            "scale",
+            "field-id",
+        ];
+        if let Some(members) = json.as_object_mut() {
+            members.retain(|key, value| {
+                let says_nothing = (key == "doc" && value == "") || (key == "scale" && value == 0);
+                (NESTED.contains(&&**key) || KEPT.contains(&&**key)) && !says_nothing
+            });
+            members
+                .iter_mut()
+                .filter(|(key, _)| NESTED.contains(&&***key))
+                .for_each(|(_, it)| trim(it));
+            if members.len() == 1 {
+                *json = members["type"].take();
+            }
+        } else if let Some(items) = json.as_array_mut() {
+            items.iter_mut().for_each(trim);
+        }
+    }
+    let mut json = json.parse().unwrap();
+    trim(&mut json);
+    json
+}
+
+#[test]
+#[ignore = "needs AVRO_CONFORMANCE"]
+fn generated_code_compiles_quietly_and_has_its_schema() {
+    let files = load("schemas.jsonl").into_iter().map(|case| case.text("file"));
+    let mut cases = Vec::new();
+    for (file, other) in files.zip(with_crates().into_iter().cycle()) {
+        let text = read_text(&file);
+        if text.contains("logicalType") {
+            cases.push((file.clone(), text.clone(), other));
+        }
+        cases.push((file, text, Generator::default()));
+    }
+    let awkward = include_str!("../data/awkward.avsc");
+    cases.extend(with_crates().map(|other| ("awkward".to_owned(), awkward.to_owned(), other)));
+
+    let mut scratch = Scratch::new("schemas");
+    for (_, text, generator) in &cases {
+        let (code, root) = generate(*generator, text);
+        scratch.add(code, &root, "show(avro_serde::Schema::of::<ROOT>())");
+    }
+    let derived = scratch.run(
+        r#"fn show(schema: avro_serde::Result<&avro_serde::Schema>) {
+            println!("{}", schema.map_or_else(|error| error.to_string(), ToString::to_string));
+        }"#,
+    );
+    assert_eq!(derived.len(), cases.len());
+    for ((file, text, _), derived) in cases.iter().zip(derived) {
+        let source: Schema = text.parse().unwrap();
+        let schema: Schema = derived.parse().unwrap_or_else(|_| panic!("{file}: {derived}"));
+        assert_eq!(schema.canonical_form(), source.canonical_form(), "{file}");
+        assert_eq!(meaning(&derived), meaning(&source.to_string()), "{file}");
+    }
+}
+
+/// The datum with the entries of its maps in order.
+fn sorted(datum: &[u8], schema: &Schema) -> String {
+    fn sort(value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(sort),
+            Value::Union(branch) => sort(&mut branch.value),
+            Value::Map(entries) => {
+                entries.sort_by(|(a, _), (b, _)| a.cmp(b));
+                entries.iter_mut().for_each(|(_, value)| sort(value));
+            }
+            Value::Record(record) => {
+                let names: Vec<_> = record.iter().map(|(name, _)| name.to_owned()).collect();
+                names.iter().for_each(|name| sort(record.get_mut(name).unwrap()));
+            }
+            _ => {}
+        }
+    }
+    let mut value: Value = avro_serde::from_slice(datum, schema).unwrap();
+    sort(&mut value);
+    hex::encode(avro_serde::to_vec(&value, schema).unwrap())
+}
+
+#[test]
+#[ignore = "needs AVRO_CONFORMANCE"]
+fn generated_types_resolve_as_in_java() {
+    let wanted =
+        std::env::var("AVRO_GENERATED_CASES").map_or(RESOLUTION_CASES, |it| it.parse().unwrap());
+    let mut cases = load("resolution.jsonl");
+    cases.retain(|case| case.schema("reader").root().fields().len() > 0);
+    let cases: Vec<_> = cases.iter().step_by((cases.len() / wanted).max(1)).collect();
+    assert!(cases.iter().filter(|case| case.json("resolved").is_some()).count() >= 200);
+
+    let mut scratch = Scratch::new("resolution");
+    let generators = [Generator::default(), Generator::default().borrowing()];
+    for (case, generator) in cases.iter().zip(generators.into_iter().cycle()) {
+        let [writer, reader, datum] =
+            ["writer", "reader", "datum"].map(|key| case.json(key).unwrap());
+        let (code, root) = generate(generator, reader);
+        scratch.add(code, &root, &format!("resolve::<ROOT>({writer:?}, {reader:?}, {datum})"));
+    }
+    let written = scratch.run(
+        r#"fn resolve<T>(writer: &str, reader: &str, datum: &str)
+        where
+            T: avro_serde::AvroSchema + serde::Serialize + serde::Deserialize<'static>,
+        {
+            let datum = hex::decode(datum).unwrap().leak();
+            let written = avro_serde::from_slice::<T>(datum, &writer.parse().unwrap())
+                .and_then(|value| avro_serde::to_vec(&value, &reader.parse().unwrap()));
+            println!("{}", written.map_or_else(|error| format!("{error:?}"), hex::encode));
+        }"#,
+    );
+    assert_eq!(written.len(), cases.len());
+    let failures = cases.iter().zip(written).filter_map(|(case, written)| {
+        let reader = case.schema("reader");
+        let agrees = match (case.bytes("resolved"), hex::decode(&written)) {
+            (Some(resolved), Ok(written)) => {
+                sorted(&resolved, &reader) == sorted(&written, &reader)
+            }
+            (resolved, _) => resolved.is_none() && written.starts_with("Mismatch"),
+        };
+        (!agrees).then(|| format!("case {}: {written:.200}", case.json("id").unwrap()))
+    });
+    assert_eq!(failures.collect::<Vec<_>>(), Vec::<String>::new());
+}
