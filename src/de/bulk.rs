@@ -30,10 +30,10 @@ pub(super) fn vector<'de, V: Visitor<'de>>(
                 fixed_width(state, f64::from_le_bytes).map(cast_from).transpose()
             }
             Op::Int(_) if fills::<i32>(value, visitor) => {
-                varints(state, Cursor::int).map(cast_from).transpose()
+                varints(state, Cursor::int, None).map(cast_from).transpose()
             }
             Op::Long(_) if fills::<i64>(value, visitor) => {
-                varints(state, Cursor::long).map(cast_from).transpose()
+                varints(state, Cursor::long, Some(|number| number)).map(cast_from).transpose()
             }
             _ => None,
         },
@@ -61,22 +61,27 @@ fn fixed_width<T, const WIDTH: usize>(
     Ok(items)
 }
 
+#[inline]
 fn varints<'de, T>(
     state: &mut State<'_, 'de>,
     read: impl Fn(&mut Cursor<'de>) -> Result<T>,
+    from_long: Option<fn(i64) -> T>,
 ) -> Result<Vec<T>> {
     let (mut blocks, mut items) = (Blocks::open(state, false)?, Vec::new());
     while blocks.refill(state)? {
-        items.reserve(blocks.remaining);
-        // A copy of the cursor stays in registers.
-        let mut cursor = state.cursor;
-        for _ in 0..std::mem::take(&mut blocks.remaining) {
-            match read(&mut cursor) {
-                Ok(item) => items.push(item),
-                Err(error) => return Err(state.lose(error.in_item(items.len()))),
+        let end = items.len() + std::mem::take(&mut blocks.remaining);
+        items.reserve(end - items.len());
+        while items.len() < end {
+            // Longs go a window at a time. The last few, and any that are refused, go one by one.
+            if let Some(from_long) = from_long {
+                state.cursor.longs(end - items.len(), |number| items.push(from_long(number)));
+            }
+            if items.len() < end {
+                let item = read(&mut state.cursor)
+                    .map_err(|error| state.lose(error.in_item(items.len())))?;
+                items.push(item);
             }
         }
-        state.cursor = cursor;
     }
     Ok(items)
 }

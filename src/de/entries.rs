@@ -94,6 +94,15 @@ impl<'a, 'p, 'de> Entries<'a, 'p, 'de> {
         Ok(Self { state, unread, by_position: false, depth, rest })
     }
 
+    #[inline(never)]
+    fn next_name<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+        let key = match self.unread.first() {
+            Some(step) => Some(self.state.name(step.id.name)),
+            None => self.later_key().map_err(|error| self.blame(error))?,
+        };
+        key.map(|key| seed.deserialize(key)).transpose().map_err(|error| self.blame(error))
+    }
+
     /// The next key after the steps.
     #[inline(never)]
     fn later_key(&mut self) -> Result<Option<Key<'p, 'de>>> {
@@ -164,16 +173,14 @@ impl<'de> MapAccess<'de> for Entries<'_, '_, 'de> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        let key = match self.unread.first() {
-            Some(step) if self.by_position => Key::Unsigned(step.id.position as u64),
-            Some(step) => self.state.name(step.id.name),
-            None if matches!(self.rest, Rest::Nothing) => return Ok(None),
-            None => match self.later_key().map_err(|error| self.blame(error))? {
-                Some(key) => key,
-                None => return Ok(None),
-            },
-        };
-        seed.deserialize(key).map(Some).map_err(|error| self.blame(error))
+        match self.unread.first() {
+            Some(step) if self.by_position => seed
+                .deserialize(Key::Unsigned(step.id.position as u64))
+                .map(Some)
+                .map_err(|error| self.blame(error)),
+            None if matches!(self.rest, Rest::Nothing) => Ok(None),
+            _ => self.next_name(seed),
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -37,20 +37,20 @@ pub(super) fn in_wire_order<'p, 'de, V: Visitor<'de>>(
     visitor: V,
 ) -> Result<V::Value> {
     state.enter(record)?;
-    visitor.visit_seq(Fields { state, unread: &record.steps, depth: record.depth })
+    visitor.visit_seq(Fields { state, unread: record.steps.iter(), depth: record.depth })
 }
 
 struct Fields<'a, 'p, 'de> {
     state: &'a mut State<'p, 'de>,
-    unread: &'p [Step],
+    unread: std::slice::Iter<'p, Step>,
     depth: usize,
 }
 
 impl Drop for Fields<'_, '_, '_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn drop(&mut self) {
-        if !self.unread.is_empty() {
-            self.state.abandon_steps(self.unread);
+        if self.unread.len() != 0 {
+            self.state.abandon_steps(self.unread.as_slice());
         }
         self.state.budget.ascend(self.depth);
     }
@@ -61,7 +61,7 @@ impl<'de> SeqAccess<'de> for Fields<'_, '_, 'de> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        match self.unread.split_off_first() {
+        match self.unread.next() {
             Some(step) => self.state.step(step, seed).map(Some),
             None => Ok(None),
         }
@@ -108,12 +108,12 @@ fn reordered<'p, 'de, V: Visitor<'de>>(
 }
 
 /// A field, its op, and where its value starts.
-type Place<'p, 'de> = (&'p Step, &'p Op, Cursor<'de>);
+pub(super) type Place<'p, 'de> = (&'p Step, &'p Op, Cursor<'de>);
 
 impl<'p, 'de> State<'p, 'de> {
     /// Passes over a record, and returns its fields with the reader's last one first.
     fn locate_fields(&mut self, record: &'p RecordOp) -> Result<Vec<Place<'p, 'de>>> {
-        let mut places = Vec::with_capacity(record.steps.len());
+        let mut places = self.spare().idle_places.pop().unwrap_or_default();
         for step in &record.steps {
             // The second pass over a value is the one that is charged.
             let budget = self.budget;
@@ -150,6 +150,13 @@ impl<'p, 'de> State<'p, 'de> {
 struct Located<'a, 'p, 'de> {
     state: &'a mut State<'p, 'de>,
     places: Vec<Place<'p, 'de>>,
+}
+
+impl Drop for Located<'_, '_, '_> {
+    fn drop(&mut self) {
+        self.places.clear();
+        self.state.spare().idle_places.push(std::mem::take(&mut self.places));
+    }
 }
 
 impl<'de> SeqAccess<'de> for Located<'_, '_, 'de> {

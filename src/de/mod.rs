@@ -57,7 +57,7 @@ use crate::schema::Schema;
 ///
 /// The schemas do not resolve, the bytes are not exactly one datum, a value does not fit its Rust
 /// type, or the default [`Limits`] are passed.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn from_slice<'de, T>(bytes: &'de [u8], writer: &Schema) -> Result<T>
 where
     T: AvroSchema + Deserialize<'de>,

@@ -3,6 +3,7 @@
 use serde::de::{DeserializeSeed, Expected, IgnoredAny};
 
 use super::deserializer::Deserializer;
+use super::fields::Place;
 use super::key::Key;
 use crate::error::{Error, Result, error};
 use crate::limits::{Budget, Limits};
@@ -17,18 +18,20 @@ pub(crate) struct State<'p, 'de> {
     pub(super) program: &'p Program,
     /// The program again, if it outlives the input and so can lend its names and defaults.
     pub(super) lender: Option<&'de Program>,
-    /// The input, while the cursor is in a default. Defaults are whole, so they never nest.
-    pub(super) suspended: Option<Cursor<'de>>,
-    pub(super) spare: Option<Box<Spare<'de>>>,
+    /// The input and the place in it, while the cursor is in a default. Defaults are whole, so they never nest.
+    pub(super) suspended: Option<(&'de [u8], usize)>,
+    pub(super) spare: Option<Box<Spare<'p, 'de>>>,
 }
 
 /// What few reads need, out of the way of the others.
 #[derive(Default)]
-pub(super) struct Spare<'de> {
+pub(super) struct Spare<'p, 'de> {
     /// What [`Op::Part`] hands out, last first.
     pub(super) parts: Vec<i64>,
     /// Unknown fields that wait for their [`Op::Kept`].
     pub(super) kept: Vec<&'de [u8]>,
+    /// Lists for reordering the fields of a record, kept for the next record.
+    pub(super) idle_places: Vec<Vec<Place<'p, 'de>>>,
     /// An error left the cursor within a value, so nothing after it can be trusted.
     is_lost: bool,
     /// What went wrong while passing over the rest of a value whose visitor had already returned.
@@ -56,7 +59,12 @@ impl<'p, 'de> State<'p, 'de> {
     /// Reads a datum that must reach to the end of the input.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn whole<S: DeserializeSeed<'de>>(mut self, seed: S) -> Result<S::Value> {
-        self.datum(seed, true)
+        let result = self.datum(seed, true);
+        if self.spare.is_none() {
+            // There is nothing to free, and the drop glue is a call that tiny datums would feel.
+            std::mem::forget(self);
+        }
+        result
     }
 
     #[inline]
@@ -80,7 +88,8 @@ impl<'p, 'de> State<'p, 'de> {
 
     #[inline(never)]
     fn conclude(&mut self, error: Option<Error>, is_last: bool) -> Result<()> {
-        let position = self.suspended.take().unwrap_or(self.cursor).position();
+        let position =
+            self.suspended.take().map_or(self.cursor.position(), |(_, position)| position);
         let late_error = self.spare.as_mut().and_then(|spare| spare.late_error.take());
         let error = match (late_error.or(error), self.cursor.rest().len()) {
             (Some(error), _) => error.beneath(&self.program.root_name),
@@ -98,7 +107,7 @@ impl<'p, 'de> State<'p, 'de> {
         Err(error.at(position))
     }
 
-    pub(super) fn spare(&mut self) -> &mut Spare<'de> {
+    pub(super) fn spare(&mut self) -> &mut Spare<'p, 'de> {
         self.spare.get_or_insert_default()
     }
 

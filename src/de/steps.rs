@@ -60,8 +60,10 @@ impl<'p, 'de> State<'p, 'de> {
 
     #[inline(never)]
     fn cross(&mut self, gap: &Gap) -> Result<()> {
-        if gap.resume {
-            self.cursor = self.suspended.take().unwrap_or(self.cursor);
+        if gap.resume
+            && let Some((input, position)) = self.suspended.take()
+        {
+            self.cursor = Cursor::starting_at(input, position);
         }
         if !gap.keep.is_empty() || !gap.refused.is_empty() {
             self.keep_or_refuse(gap)?;
@@ -69,8 +71,8 @@ impl<'p, 'de> State<'p, 'de> {
         self.skip(&gap.skip)?;
         if let Some(start) = gap.inject {
             let defaults = self.lender.map_or(self.program.static_defaults, Program::own_defaults);
-            self.suspended =
-                Some(std::mem::replace(&mut self.cursor, Cursor::starting_at(defaults, start)));
+            self.suspended = Some((self.cursor.whole(), self.cursor.position()));
+            self.cursor = Cursor::starting_at(defaults, start);
         }
         Ok(())
     }

@@ -113,50 +113,59 @@ fn fuse(plan: &mut Vec<Skip>, skip: Skip) {
 }
 
 impl SkipTable {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn run(
         &self,
         plan: &[Skip],
         input: &mut impl Input,
         budget: &mut Budget,
     ) -> Result<()> {
+        if plan.is_empty() { Ok(()) } else { self.run_all(plan, input, budget) }
+    }
+
+    #[inline(never)]
+    fn run_all(&self, plan: &[Skip], input: &mut impl Input, budget: &mut Budget) -> Result<()> {
         for skip in plan {
-            match *skip {
-                Skip::Bytes(count) => input.skip_bytes(count)?,
-                Skip::Varints(count) => input.skip_varints(count)?,
-                Skip::Prefixed(count) => {
-                    for _ in 0..count {
-                        let length = input.length()?;
-                        input.skip_bytes(length)?;
-                    }
+            match skip {
+                Skip::Union(branches) => {
+                    self.run_flat(input.choose(branches, "union branch")?, input, budget)?
                 }
-                _ => self.run_nested(skip, input, budget)?,
+                &Skip::Blocks { ref item, items_are_empty, depth } => {
+                    budget.descend(depth)?;
+                    while self.block(item, items_are_empty, input, budget)? {}
+                    budget.ascend(depth);
+                }
+                &Skip::Record(index) => {
+                    budget.descend(1)?;
+                    self.run(&self.0[index], input, budget)?;
+                    budget.ascend(1);
+                }
+                &Skip::Charge(count) => budget.charge_empty_values(count)?,
+                _ => self.run_flat(std::slice::from_ref(skip), input, budget)?,
             }
         }
         Ok(())
     }
 
-    #[inline(never)]
-    fn run_nested(&self, skip: &Skip, input: &mut impl Input, budget: &mut Budget) -> Result<()> {
-        match *skip {
-            Skip::Union(ref branches) => {
-                self.run(input.choose(branches, "union branch")?, input, budget)
+    /// Runs a plan in place for as long as it holds nothing nested. Each place that this is
+    /// inlined in has branches of its own to be predicted.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn run_flat(&self, plan: &[Skip], input: &mut impl Input, budget: &mut Budget) -> Result<()> {
+        for (index, skip) in plan.iter().enumerate() {
+            if let Skip::Prefixed(count) = *skip {
+                for _ in 0..count {
+                    let length = input.length()?;
+                    input.skip_bytes(length)?;
+                }
+            } else if let Skip::Varints(count) = *skip {
+                input.skip_varints(count)?;
+            } else if let Skip::Bytes(count) = *skip {
+                input.skip_bytes(count)?;
+            } else {
+                return self.run_all(&plan[index..], input, budget);
             }
-            Skip::Blocks { ref item, items_are_empty, depth } => {
-                budget.descend(depth)?;
-                while self.block(item, items_are_empty, input, budget)? {}
-                budget.ascend(depth);
-                Ok(())
-            }
-            Skip::Record(index) => {
-                budget.descend(1)?;
-                self.run(&self.0[index], input, budget)?;
-                budget.ascend(1);
-                Ok(())
-            }
-            Skip::Charge(count) => budget.charge_empty_values(count),
-            _ => self.run(std::slice::from_ref(skip), input, budget),
         }
+        Ok(())
     }
 
     /// Passes over one block, and says whether it had items.
@@ -176,10 +185,15 @@ impl SkipTable {
         }
         match (size, item) {
             (Some(size), _) => input.skip_bytes(size)?,
+            _ if count == 0 => {}
             (None, []) => {}
             (None, &[Skip::Bytes(width)]) => input.skip_bytes(width.saturating_mul(count))?,
             (None, &[Skip::Varints(each)]) => input.skip_varints(each.saturating_mul(count))?,
-            (None, _) => (0..count).try_for_each(|_| self.run(item, input, budget))?,
+            (None, _) => {
+                for _ in 0..count {
+                    self.run_flat(item, input, budget)?;
+                }
+            }
         }
         Ok(count != 0)
     }

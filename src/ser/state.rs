@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::serializer::Serializer;
-use crate::error::{Error, Result, error};
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::limits::{Budget, Limits};
 use crate::resolve::write::WriteProgram;
 use crate::resolve::write::op::WriteOp;
@@ -67,6 +67,7 @@ pub(super) struct Scratch {
     pub(super) text: String,
     /// The keys of a struct that is surveyed to choose its branch.
     pub(super) keys: Vec<String>,
+    failed_trials: usize,
 }
 
 thread_local! {
@@ -96,6 +97,7 @@ impl Drop for State<'_> {
 fn put_back(mut scratch: Box<Scratch>) {
     const LARGEST_KEPT: usize = 1 << 20;
     scratch.spans.clear();
+    scratch.failed_trials = 0;
     if scratch.bytes.capacity().max(scratch.text.capacity()) <= LARGEST_KEPT {
         _ = SCRATCH.try_with(|slot| slot.set(Some(scratch)));
     }
@@ -126,6 +128,8 @@ impl<'p> State<'p> {
         error: Error,
         write: &dyn Fn(Serializer<'_, 'p>) -> Result<()>,
     ) -> Result<()> {
+        const FREE_TRIALS: usize = 2_000;
+        const TRIALS_FOR_EACH_BYTE: usize = 8;
         let Some(undecided) = self.undecided.take() else { return Err(error) };
         let mut first_error = None;
         for op in undecided.candidates {
@@ -133,9 +137,17 @@ impl<'p> State<'p> {
             self.scratch().spans.truncate(undecided.spans);
             self.budget = undecided.budget;
             match write(Serializer { state: self, op }) {
-                Ok(()) => return Ok(()),
-                Err(error) => first_error.get_or_insert(error),
+                Err(error) if error.kind() != ErrorKind::Limit => first_error.get_or_insert(error),
+                settled => return settled,
             };
+            // Trials within trials double at each level.
+            self.scratch().failed_trials += 1;
+            if self.scratch().failed_trials > FREE_TRIALS + TRIALS_FOR_EACH_BYTE * undecided.start {
+                return Err(error!(
+                    Limit,
+                    "finding the union branches for this value takes too many tries"
+                ));
+            }
         }
         Err(first_error.unwrap_or(error))
     }

@@ -2,6 +2,7 @@
 
 use integer_encoding::VarInt;
 
+use super::lanes::all_high_bits;
 use super::varint::{self, CONTINUE, unzigzag};
 use super::{Input, text, unlikely};
 use crate::error::{Error, Result, error};
@@ -12,18 +13,24 @@ pub(crate) struct Cursor<'de> {
     bytes: &'de [u8],
     /// Invariant: never above `bytes.len()`. Only this file writes it.
     position: usize,
+    /// Invariant: a whole word lies at each position below this one.
+    words_end: usize,
 }
 
 impl<'de> Cursor<'de> {
     #[inline]
     pub(crate) fn new(bytes: &'de [u8]) -> Self {
-        Self { bytes, position: 0 }
+        Self::starting_at(bytes, 0)
     }
 
     /// A cursor `position` bytes into `bytes`, or at their end.
     #[inline]
     pub(crate) fn starting_at(bytes: &'de [u8], position: usize) -> Self {
-        Self { bytes, position: position.min(bytes.len()) }
+        // In a tiny datum, whether a field lies within the last word is a coin toss for the branch
+        // predictor. So there all fields take the path for the end, which has no such branch.
+        const TINY: usize = 32;
+        let words_end = if bytes.len() > TINY { bytes.len() - 7 } else { 0 };
+        Self { bytes, position: position.min(bytes.len()), words_end }
     }
 
     #[inline]
@@ -31,6 +38,11 @@ impl<'de> Cursor<'de> {
         // SAFETY: `position <= bytes.len()`, as each write to it follows a check of the bytes
         // that it passes.
         unsafe { self.bytes.get_unchecked(self.position..) }
+    }
+
+    #[inline]
+    pub(crate) fn whole(&self) -> &'de [u8] {
+        self.bytes
     }
 
     /// The bytes consumed since `start`.
@@ -110,23 +122,24 @@ impl<'de> Cursor<'de> {
         self.array().map(f64::from_le_bytes)
     }
 
-    /// The next eight bytes. Past the end of the slice they are continuation bytes, so no varint
-    /// stops there.
+    /// The next eight bytes, and the stop bits among those that exist.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn word(&self) -> Option<u64> {
-        let rest = self.rest();
-        if let Some(word) = rest.first_chunk() {
-            return Some(u64::from_le_bytes(*word));
+    fn word(&self) -> Option<(u64, u64)> {
+        if self.position < self.words_end {
+            // SAFETY: a whole word lies at each position below `words_end`.
+            let word = u64::from_le_bytes(unsafe { self.rest().as_ptr().cast::<[u8; 8]>().read() });
+            return Some((word, !word & CONTINUE));
         }
         unlikely();
-        let last = u64::from_le_bytes(*self.bytes.last_chunk()?);
-        Some(!(!last >> 8 >> (56 - 8 * rest.len())))
+        let start = self.bytes.len().checked_sub(8)?.min(self.position);
+        let word = u64::from_le_bytes(*self.bytes[start..].first_chunk()?);
+        let shift = (8 * (self.position - start)) as u32;
+        Some((word.checked_shr(shift)?, (!word & CONTINUE) >> shift))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn try_long(&mut self) -> Option<i64> {
-        let word = self.word()?;
-        let stops = !word & CONTINUE;
+        let (word, stops) = self.word()?;
         if stops == 0 {
             return None;
         }
@@ -144,11 +157,9 @@ impl<'de> Cursor<'de> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn try_int(&mut self) -> Option<i32> {
-        let word = self.word()?;
-        let stops = !word & CONTINUE;
-        // With no stop this is the whole word, which is too large as well.
+        let (word, stops) = self.word()?;
         let own = varint::first(word, stops);
-        if own >> 36 != 0 {
+        if stops == 0 || own >> 36 != 0 {
             return None;
         }
         self.position += varint::length(stops);
@@ -160,6 +171,34 @@ impl<'de> Cursor<'de> {
         match self.try_int() {
             Some(number) => Ok(number),
             None => self.bytewise(5).map(|number| number as i32),
+        }
+    }
+
+    /// Reads up to `count` longs, as far as they lie well within the slice and are valid.
+    ///
+    /// All the ends in a window are found at once, so that no value waits for the one before it.
+    #[inline]
+    pub(crate) fn longs(&mut self, count: usize, mut push: impl FnMut(i64)) {
+        const WINDOW: usize = 64;
+        let mut left = count;
+        // A value that starts within the window is loaded as sixteen bytes.
+        while let Some(bytes) = self.rest().first_chunk::<{ WINDOW + 16 }>() {
+            let mut stops =
+                bytes.first_chunk::<WINDOW>().map_or(0, |window| !all_high_bits(window));
+            let mut start = 0;
+            while stops != 0 && left != 0 {
+                let end = stops.trailing_zeros() as usize + 1;
+                let wide = bytes[start % WINDOW..]
+                    .first_chunk()
+                    .map_or(0, |wide| u128::from_le_bytes(*wide));
+                let Some(number) = varint::decode_wide(wide, end - start) else { break };
+                push(number);
+                (start, stops, left) = (end, stops & (stops - 1), left - 1);
+            }
+            if start == 0 {
+                break;
+            }
+            self.position += start;
         }
     }
 
@@ -202,17 +241,10 @@ impl<'de> Cursor<'de> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn try_string(&mut self) -> Option<&'de str> {
-        let text = text::short_ascii(self.rest()).or_else(|| self.other_string())?;
+        let text = text::short_ascii(self.bytes, self.rest())?;
         // The text and its one-byte length both lie within the rest.
         self.position += 1 + text.len();
         Some(text)
-    }
-
-    /// A valid string with a one-byte length, which is not consumed.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn other_string(&self) -> Option<&'de str> {
-        unlikely();
-        text::short(self.bytes, self.position)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -278,7 +310,7 @@ impl Input for Cursor<'_> {
     #[inline]
     fn skip_varints(&mut self, count: usize) -> Result<()> {
         for _ in 0..count {
-            match self.word().map_or(0, |word| !word & CONTINUE) {
+            match self.word().map_or(0, |(_, stops)| stops) {
                 0 => _ = self.bytewise(10)?,
                 stops => self.position += varint::length(stops),
             }

@@ -5,6 +5,7 @@
 mod cast;
 mod cursor;
 mod input;
+mod lanes;
 mod output;
 mod text;
 mod type_map;

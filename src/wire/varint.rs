@@ -29,6 +29,24 @@ pub(super) fn decode(word: u64) -> i64 {
     (pack_shifted(word) >> 8) as i64 ^ -((word & 1) as i64)
 }
 
+/// The value of the varint in the first `length` bytes of `wide`, unless it is too large.
+#[inline]
+pub(super) fn decode_wide(wide: u128, length: usize) -> Option<i64> {
+    /// For each length, the bits that the varint has.
+    const MASKS: [u128; 11] = {
+        let (mut masks, mut length) = ([0; 11], 1);
+        while length < masks.len() {
+            masks[length] = (1 << (8 * length)) - 1;
+            length += 1;
+        }
+        masks
+    };
+    let own = wide & MASKS.get(length)?;
+    let (low, high) = (own as u64, (own >> 64) as u64);
+    let top = (high & 0x7f) | (high >> 8 << 7);
+    (high < 0x200).then_some(decode(low) ^ (top << 55) as i64)
+}
+
 /// `word` up to and including the first of its `stops`.
 #[inline]
 pub(super) fn first(word: u64, stops: u64) -> u64 {
