@@ -3,9 +3,12 @@
 //! `AVRO_CASES` sets how many seeds each check gets.
 
 mod checks;
+#[path = "../common/mod.rs"]
+mod common;
 #[path = "../generate/mod.rs"]
 mod generate;
 mod naive;
+mod regressions;
 mod wire;
 
 use checks::Outcome;
@@ -56,4 +59,9 @@ fn typed_reads_agree_with_reads_into_values() {
 #[test]
 fn json_reads_back_and_the_sort_order_agrees_with_the_naive_one() {
     run(checks::text);
+}
+
+#[test]
+fn files_messages_and_streams_read_back_however_they_arrive() {
+    run(checks::framing);
 }

@@ -1,16 +1,14 @@
 //! The fast paths for varints and strings look at whole words, so each is tried at every distance
 //! from the ends of its slice, against the plain implementation.
 
-use avro_serde::{Accessor, ErrorKind, Schema, extend_vec, from_slice, take_from_slice};
+use avro_serde::{Accessor, ErrorKind, extend_vec, from_slice, take_from_slice};
 use integer_encoding::VarInt;
 use pretty_assertions::assert_eq;
 
+use crate::common::schema;
+
 /// Bytes that would mislead a fast path that looked past its value.
 const FILLERS: [u8; 3] = [0, 0x7f, 0xff];
-
-fn schema(json: &str) -> Schema {
-    json.parse().unwrap()
-}
 
 /// Reads the field `wanted` after `lead` bytes, and then `skipped` if there is such a type.
 fn after(lead: usize, skipped: &str, wanted: &str) -> Accessor {

@@ -1,6 +1,7 @@
 //! Each check takes any bytes and panics if a property fails. Each is also a target in `fuzz/`.
 
 mod datum;
+mod framing;
 mod projection;
 mod resolution;
 mod schema;
@@ -12,6 +13,7 @@ use avro_serde::{Decoder, ErrorKind, Limits, Result, Schema, Value};
 use pretty_assertions::assert_eq;
 
 pub use datum::datum;
+pub use framing::framing;
 pub use resolution::resolution;
 pub use schema::schema;
 pub use text::text;

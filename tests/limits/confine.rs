@@ -1,0 +1,45 @@
+//! Runs the calling test again, in a child process with capped resources.
+
+use std::process::Command;
+use std::{env, thread};
+
+const IS_CHILD: &str = "AVRO_TEST_IS_CONFINED";
+
+/// With room for a refusal, and not for what was refused.
+pub fn confined(test: impl FnOnce() + Send) {
+    confined_to(10, 256, test);
+}
+
+/// Runs `test` on a 2 MiB stack. The seconds are CPU time, so a busy machine does not matter.
+pub fn confined_to(seconds: u32, mebibytes: u32, test: impl FnOnce() + Send) {
+    if env::var_os(IS_CHILD).is_some() {
+        let small = thread::Builder::new().stack_size(2 << 20);
+        return thread::scope(|scope| small.spawn_scoped(scope, test).unwrap().join().unwrap());
+    }
+    let caps = format!("ulimit -c 0 && ulimit -t {seconds} && ulimit -d {}", mebibytes << 10);
+    let child = Command::new("sh")
+        .args(["-c", &format!(r#"{caps} && exec "$0" "$@""#)])
+        .arg(env::current_exe().unwrap())
+        .args(["--exact", thread::current().name().unwrap(), "--nocapture", "--include-ignored"])
+        .env(IS_CHILD, "1")
+        .output()
+        .unwrap();
+    let [out, err] = [&child.stdout, &child.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(child.status.success() && out.contains(" 1 passed"), "{}\n{err:.4000}", child.status);
+}
+
+#[test]
+#[should_panic(expected = "memory allocation of")]
+fn the_cap_on_memory_holds() {
+    confined(|| drop(std::hint::black_box(vec![1u8; 300 << 20])));
+}
+
+#[test]
+#[should_panic(expected = "signal")]
+fn the_cap_on_time_holds() {
+    confined_to(1, 256, || {
+        loop {
+            std::hint::spin_loop();
+        }
+    });
+}
