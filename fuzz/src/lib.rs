@@ -1,0 +1,8 @@
+//! The checks of the property tests, compiled once for all fuzz targets.
+
+#[path = "../../tests/properties/checks/mod.rs"]
+pub mod checks;
+#[path = "../../tests/generate/mod.rs"]
+mod generate;
+#[path = "../../tests/properties/naive/mod.rs"]
+mod naive;
