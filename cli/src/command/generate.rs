@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use avro_serde::Schema;
 use avro_serde_cli::{CalendarCrate, DecimalCrate, Generator};
 
 use super::settings::Settings;
-use super::terminal;
+use super::{survey, terminal};
 
 #[derive(clap::Args)]
 pub struct Generate {
@@ -38,6 +39,11 @@ impl Generate {
             self.schemas.iter().chain(&settings.include).map(|path| {
                 settings.schema_file(path).map(|(name, file)| (name, file.into_text()))
             });
-        terminal::print(generator.generate(files.collect::<Result<Vec<_>>>()?)?)
+        let (names, texts): (Vec<_>, Vec<_>) = files.collect::<Result<_>>()?;
+        let code = generator.generate(names.iter().zip(&texts))?;
+        for (name, schema) in names.iter().zip(Schema::parse_list(&texts)?) {
+            survey::warn_of_ignored_logical_types(name, &schema);
+        }
+        terminal::print(code)
     }
 }

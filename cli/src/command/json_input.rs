@@ -3,8 +3,8 @@
 use std::io::Read;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use avro_serde::ErrorKind;
-use avro_serde::json::FromJson;
+
+use super::formats::Formats;
 
 const CHUNK_BYTES: usize = 256 << 10;
 const WHITESPACE: [char; 4] = [' ', '\t', '\r', '\n'];
@@ -71,20 +71,22 @@ impl<R: Read> JsonInput<R> {
         }
     }
 
-    /// Reads on, and gives `each` the datum of every record that is now whole. `false` at the end.
-    pub fn advance(
-        &mut self,
-        parser: &FromJson,
-        each: impl FnMut(&[u8]) -> avro_serde::Result<()>,
-    ) -> Result<bool> {
-        let length = self.fill()?;
-        let used = self.parse(length, parser, each)?;
-        self.start = self.start.after(&self.buffer[..used]);
-        self.buffer.drain(..used);
-        if self.is_at_end && !matches!(self.expected, Expected::Top(_)) {
+    /// Gives `each` the datum of every record.
+    pub fn read(
+        mut self,
+        mut formats: Formats,
+        mut each: impl FnMut(&[u8]) -> avro_serde::Result<()>,
+    ) -> Result<()> {
+        while !self.is_at_end {
+            let length = self.fill()?;
+            let used = self.parse(length, &mut formats, &mut each)?;
+            self.start = self.start.after(&self.buffer[..used]);
+            self.buffer.drain(..used);
+        }
+        if !matches!(self.expected, Expected::Top(_)) {
             bail!("{}: the input ends before the array's `]`", self.place(0));
         }
-        Ok(!self.is_at_end)
+        Ok(formats.hand_on(true, each)?)
     }
 
     /// Gives how much of the buffer to parse. That cuts no number, word or character in two.
@@ -107,7 +109,7 @@ impl<R: Read> JsonInput<R> {
     fn parse(
         &mut self,
         length: usize,
-        parser: &FromJson,
+        formats: &mut Formats,
         mut each: impl FnMut(&[u8]) -> avro_serde::Result<()>,
     ) -> Result<usize> {
         let mut rest = str::from_utf8(&self.buffer[..length]).map_err(|error| {
@@ -116,7 +118,6 @@ impl<R: Read> JsonInput<R> {
                 self.place(error.valid_up_to())
             )
         })?;
-        let mut datum = Vec::new();
         loop {
             rest = rest.trim_start_matches(WHITESPACE);
             let at = length - rest.len();
@@ -133,23 +134,16 @@ impl<R: Read> JsonInput<R> {
                 (Expected::Top(Layout::Array), _) => {
                     bail!("{}: expected an array of records", self.place(at))
                 }
-                (expected, _) => match parser.take(rest, &mut datum) {
+                (expected, _) => match formats.take(rest) {
                     Ok(after) => {
-                        each(&datum)?;
-                        datum.clear();
+                        formats.hand_on(false, &mut each)?;
                         match expected {
                             Expected::Top(_) => (Expected::Top(Layout::Values), after),
                             _ => (Expected::Separator, after),
                         }
                     }
-                    Err(error) if error.kind() == ErrorKind::UnexpectedEnd && !self.is_at_end => {
-                        return Ok(at);
-                    }
-                    Err(error) => {
-                        let place = self.place(at + error.offset().unwrap_or(0) as usize);
-                        let separator = if error.path().is_empty() { "" } else { ": " };
-                        bail!("{place}: {}{separator}{}", error.path(), error.message());
-                    }
+                    Err(misfit) if misfit.is_cut_short() && !self.is_at_end => return Ok(at),
+                    Err(misfit) => bail!(misfit.describe(|offset| self.place(at + offset))),
                 },
             };
         }

@@ -9,11 +9,13 @@ mod info;
 mod schema;
 mod write;
 
+mod formats;
 mod input;
 mod json_input;
 mod output;
 mod printer;
 mod settings;
+mod survey;
 mod table;
 mod terminal;
 

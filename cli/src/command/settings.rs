@@ -9,6 +9,7 @@ use avro_serde::schema::Parser;
 use avro_serde::{Limits, Schema};
 
 use super::input::{self, Input};
+use super::survey;
 
 const CONTAINER_MAGIC: &[u8] = b"Obj";
 const LIMITS: [&str; 4] = ["max_depth", "max_empty_values", "max_block_bytes", "max_schema_bytes"];
@@ -76,10 +77,12 @@ impl Settings {
         }
         let strict = Parser::default().with_limits(self.limits());
         let parsed = if self.lenient { strict.lenient() } else { strict }.parse_list(&texts);
-        parsed.map(|mut schemas| schemas.swap_remove(0)).map_err(|error| {
+        let schema = parsed.map(|mut schemas| schemas.swap_remove(0)).map_err(|error| {
             let is_usable = strict.lenient().parse_list(&texts).is_ok();
             anyhow!("{names}: {error}{}", if is_usable { "; --lenient accepts this" } else { "" })
-        })
+        })?;
+        survey::warn_of_ignored_logical_types(&names, &schema);
+        Ok(schema)
     }
 
     /// Also gives what messages call the file.

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use avro_serde::container::Codec;
-use avro_serde::json::{self, FromJson};
+use avro_serde::json;
 use avro_serde::schema::TypeKind;
 
+use super::formats::Formats;
 use super::input::{self, Input};
 use super::json_input::{JsonInput, Layout};
 use super::output::Destination;
@@ -20,9 +21,9 @@ pub struct Write {
     /// The schema to write
     #[arg(short, long)]
     schema: PathBuf,
-    /// How the records are written
-    #[arg(short, long, value_enum, default_value_t)]
-    format: Format,
+    /// How the records are written. Otherwise, the format that they fit
+    #[arg(short, long)]
+    format: Option<Format>,
     /// The input is one array of records. Needed only if a record can itself be an array
     #[arg(long)]
     array: bool,
@@ -30,10 +31,9 @@ pub struct Write {
     destination: Destination,
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
+#[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     /// Plain JSON: a union's branch is chosen by fit
-    #[default]
     Json,
     /// Avro's JSON encoding
     AvroJson,
@@ -42,12 +42,12 @@ enum Format {
 impl Write {
     pub fn run(self, settings: &Settings) -> Result<()> {
         let (schema, limits) = (settings.schema(&self.schema)?, settings.limits());
-        let format = match self.format {
+        let format = self.format.map(|format| match format {
             Format::Json => json::Format::Plain,
             Format::AvroJson => json::Format::Avro,
-        };
+        });
         // In Avro's JSON, an object wraps a union's branch.
-        let bare_branches = schema.root().branches().filter(|_| format == json::Format::Plain);
+        let bare_branches = schema.root().branches().filter(|_| format != Some(json::Format::Avro));
         let may_be_array =
             bare_branches.chain([schema.root()]).any(|ty| ty.kind() == TypeKind::Array);
         let layout = match (self.array, may_be_array) {
@@ -58,13 +58,10 @@ impl Write {
 
         let input = Input::open(&self.input)?.with_progress(false);
         let name = input.name.clone();
-        let mut records = JsonInput::new(input::text(input), layout, limits.max_block_bytes);
-        let parser = FromJson::new(&schema, format).with_limits(limits);
         let mut file = self.destination.create(&schema, Codec::Null, [])?;
-        while records
-            .advance(&parser, |datum| file.append_datum(datum))
-            .with_context(|| name.clone())?
-        {}
+        JsonInput::new(input::text(input), layout, limits.max_block_bytes)
+            .read(Formats::new(&schema, format, limits), |datum| file.append_datum(datum))
+            .context(name)?;
         file.finish()?.commit()
     }
 }

@@ -32,6 +32,18 @@ fn a_bad_schema_is_located() {
 }
 
 #[test]
+fn a_logical_type_that_is_ignored_gives_a_warning() {
+    let folder = Folder::new();
+    folder.put("bad.avsc", USER.replace("\"int\"", "\"long\""));
+    for command in ["write -s", "generate"] {
+        let outcome = folder.run(&format!("{command} bad.avsc"));
+        let warning = "avro-serde: warning: bad.avsc: Home.since: \
+            the logical type \"date\" is not valid as stated, so this is plain long\n";
+        assert_eq!((outcome.code, &*outcome.stderr), (0, warning));
+    }
+}
+
+#[test]
 fn an_odd_schema_needs_leave_unless_it_came_with_data() {
     let folder = Folder::new();
     folder.put(

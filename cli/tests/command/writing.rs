@@ -32,6 +32,38 @@ fn avro_json_goes_both_ways_with_a_container_as_the_schema() {
 }
 
 #[test]
+fn the_records_show_their_format() {
+    let folder = Folder::new();
+    folder.put("maybe.avsc", r#"["null", "int"]"#);
+    let nulls = "null\n".repeat(60_000);
+    for last in ["1", r#"{"int": 1}"#] {
+        assert!(
+            folder.written("write -s maybe.avsc", nulls.clone() + last) == nulls.clone() + "1\n"
+        );
+    }
+    folder
+        .pipe("write -s maybe.avsc", r#"1 {"int": 1}"#)
+        .fails("standard input: line 1, column 3: ", "");
+    folder.pipe("write -s maybe.avsc", r#"{"int": "x"}"#).fails(
+        "standard input: line 1, column 1: ",
+        "(as Avro's JSON encoding: line 1, column 9: ",
+    );
+    folder.pipe("write -s maybe.avsc -f json", r#"{"int": 1}"#).fails("standard input: ", "");
+}
+
+#[test]
+fn records_that_fit_both_formats_differently_are_not_read_in_silence() {
+    let folder = Folder::new();
+    folder.put("price.avsc", r#"{"type": "bytes", "logicalType": "decimal", "precision": 4}"#);
+    assert_eq!(folder.written("write -s price.avsc", r#""1" "A""#), "\"49\"\n\"65\"\n");
+    assert_eq!(folder.written("write -s price.avsc", r#""1" 2"#), "\"1\"\n\"2\"\n");
+    assert_eq!(folder.written("write -s price.avsc -f avro-json", r#""1""#), "\"49\"\n");
+    let doubtful = folder.pipe("write -s price.avsc", r#""1""#);
+    assert!(doubtful.stderr.contains("warning: the records are read as plain JSON"));
+    assert_eq!(folder.pipe("cat", doubtful.stdout).text(), "\"1\"\n");
+}
+
+#[test]
 fn text_as_editors_save_it_gives_the_same_records() {
     let folder = Folder::new();
     let array =

@@ -29,7 +29,7 @@ fn every_file_prints_and_is_written_back() {
         same(info.contains(&format!("records:       {records}\n")), true)?;
 
         let json = run(&["cat", "--format", "avro-json"], &file, Vec::new())?;
-        let written = run(&["write", "--format", "avro-json", "--schema"], &file, json)?;
+        let written = run(&["write", "--schema"], &file, json)?;
         let (mut written, mut checksum) = (Reader::from_slice(&written)?, crc32fast::Hasher::new());
         let mut count = 0;
         while let Some(datum) = written.next_datum()? {

@@ -3,6 +3,7 @@
 use avro_serde::{Schema, Value};
 use avro_serde_cli::{CalendarCrate, DecimalCrate, Generator};
 use pretty_assertions::assert_eq;
+use serde_json::json;
 
 use crate::cases::{load, read_text};
 use crate::scratch::Scratch;
@@ -33,43 +34,31 @@ fn with_crates() -> [Generator; 3] {
     ]
 }
 
-/// All that a schema says about data. Custom attributes within collections are not kept.
-fn meaning(json: &str) -> serde_json::Value {
-    fn trim(json: &mut serde_json::Value) {
-        const NESTED: [&str; 4] = ["type", "fields", "items", "values"];
-        const KEPT: [&str; 12] = [
-            "name",
-            "namespace",
-            "aliases",
-            "doc",
-            "default",
-            "order",
-            "symbols",
-            "size",
-            "logicalType",
-            "precision",
-            "scale",
-            "field-id",
-        ];
-        if let Some(members) = json.as_object_mut() {
-            members.retain(|key, value| {
-                let says_nothing = (key == "doc" && value == "") || (key == "scale" && value == 0);
-                (NESTED.contains(&&**key) || KEPT.contains(&&**key)) && !says_nothing
-            });
-            members
-                .iter_mut()
-                .filter(|(key, _)| NESTED.contains(&&***key))
-                .for_each(|(_, it)| trim(it));
-            if members.len() == 1 {
-                *json = members["type"].take();
-            }
-        } else if let Some(items) = json.as_array_mut() {
-            items.iter_mut().for_each(trim);
+/// A type's JSON without custom attributes, not all of which the generator keeps.
+fn meaning(json: &serde_json::Value) -> serde_json::Value {
+    let pick = |json: &serde_json::Value, keys: &str| {
+        let members = keys.split(' ').map(|key| (key, json[key].clone()));
+        let stated = members.filter(|(key, _)| json.get(key).is_some());
+        stated.filter(|(key, value)| *key != "doc" || value != "").collect::<serde_json::Value>()
+    };
+    let field = |field| {
+        json!([pick(field, "name aliases doc default order field-id"), meaning(&field["type"])])
+    };
+    match (json, json["type"].as_str()) {
+        (serde_json::Value::Array(branches), _) => branches.iter().map(meaning).collect(),
+        (_, Some("array")) => json!({"items": meaning(&json["items"])}),
+        (_, Some("map")) => json!({"values": meaning(&json["values"])}),
+        (_, Some("record" | "error" | "enum" | "fixed")) => json!([
+            pick(json, "name namespace aliases doc symbols default size logicalType precision"),
+            json["scale"].as_u64().unwrap_or(0),
+            json["fields"].as_array().into_iter().flatten().map(field).collect::<Vec<_>>(),
+        ]),
+        (_, Some(_)) if json.get("logicalType").is_some() => {
+            json!([pick(json, "type logicalType precision"), json["scale"].as_u64().unwrap_or(0)])
         }
+        (_, Some(primitive)) => primitive.into(),
+        (name, None) => name.clone(),
     }
-    let mut json = json.parse().unwrap();
-    trim(&mut json);
-    json
 }
 
 #[test]
@@ -102,7 +91,9 @@ fn generated_code_compiles_quietly_and_has_its_schema() {
         let source: Schema = text.parse().unwrap();
         let schema: Schema = derived.parse().unwrap_or_else(|_| panic!("{file}: {derived}"));
         assert_eq!(schema.canonical_form(), source.canonical_form(), "{file}");
-        assert_eq!(meaning(&derived), meaning(&source.to_string()), "{file}");
+        let [derived, source] =
+            [schema, source].map(|it| meaning(&it.to_string().parse().unwrap()));
+        assert_eq!(derived, source, "{file}");
     }
 }
 

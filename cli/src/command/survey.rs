@@ -1,0 +1,58 @@
+//! What the commands want to know about all the types of a schema.
+
+use std::collections::HashSet;
+
+use avro_serde::Schema;
+use avro_serde::schema::{Type, TypeKind};
+
+use super::terminal;
+
+/// How the specification's logical types start, as JSON. Custom ones pass without remark.
+const LOGICAL_TYPES: [&str; 8] = [
+    "\"decimal\"",
+    "\"big-decimal\"",
+    "\"uuid\"",
+    "\"date\"",
+    "\"duration\"",
+    "\"time-",
+    "\"timestamp-",
+    "\"local-timestamp-",
+];
+
+/// Plain JSON and Avro's encoding part only at unions and logical types.
+pub fn has_two_json_forms(schema: &Schema) -> bool {
+    types(schema)
+        .any(|(ty, _)| ty.kind() == TypeKind::Union || ty.attribute("logicalType").is_some())
+}
+
+/// The specification has a mistaken annotation ignored. In silence, that would store the text of a
+/// decimal as its bytes.
+pub fn warn_of_ignored_logical_types(file: &str, schema: &Schema) {
+    for (ty, place) in types(schema).filter(|(ty, _)| ty.logical_type().is_none()) {
+        let stated = ty.attribute("logicalType");
+        if let Some(name) =
+            stated.filter(|name| LOGICAL_TYPES.iter().any(|it| name.starts_with(it)))
+        {
+            let place =
+                place.map_or(String::new(), |(record, field)| format!("{record}.{field}: "));
+            terminal::report(format_args!(
+                "warning: {file}: {place}the logical type {name} is not valid as stated, so this is plain {ty}"
+            ));
+        }
+    }
+}
+
+/// Each type once, with the record and field that it is first found in.
+fn types(schema: &Schema) -> impl Iterator<Item = (Type<'_>, Option<(&str, &str)>)> {
+    let (mut pending, mut seen) = (vec![(schema.root(), None)], HashSet::new());
+    let mut is_new =
+        move |ty: Type<'_>| ty.full_name().is_none_or(|name| seen.insert(name.to_owned()));
+    is_new(schema.root());
+    std::iter::from_fn(move || {
+        let (ty, place) = pending.pop()?;
+        let fields = ty.fields().map(|field| (field.ty(), Some((ty.label(), field.name()))));
+        let others = ty.branches().chain(ty.items()).map(|inner| (inner, place));
+        pending.extend(fields.chain(others).filter(|&(inner, _)| is_new(inner)));
+        Some((ty, place))
+    })
+}
