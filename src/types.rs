@@ -125,7 +125,15 @@ impl Serialize for Duration {
 
 impl<'de> Deserialize<'de> for Duration {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(DurationVisitor)
+        match deserializer.is_human_readable() {
+            true => deserializer.deserialize_any(DurationVisitor),
+            // Such a format cannot say what it holds.
+            false => <[u32; 3]>::deserialize(deserializer).map(|[months, days, millis]| Self {
+                months,
+                days,
+                millis,
+            }),
+        }
     }
 }
 

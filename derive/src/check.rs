@@ -9,7 +9,7 @@ use syn::{LitStr, Type};
 use crate::attributes::Avro;
 use crate::literal::Json;
 use crate::serde_model::{Adapter, Body, Field, Fields, Item, Names, Style, Variant};
-use crate::syntax::{inside, is_avro_name, is_named, outline};
+use crate::syntax::{behind_pointers, inside, is_avro_name, is_named, outline, parts};
 
 const LOGICAL_TYPES: [&str; 13] = [
     "date",
@@ -66,6 +66,12 @@ impl Checker {
 
     fn item(&mut self, item: &Item) {
         self.name(&item.names, &item.avro, true);
+        let Avro { name, namespace, aliases, .. } = &item.avro;
+        if let Some(stated) =
+            name.iter().chain(namespace).chain(aliases).next().filter(|_| self.is_schema_first)
+        {
+            self.refuse(stated.span(), "the text of `schema` has the names: state this there");
+        }
         match &item.body {
             Body::Struct(fields) => self.fields(fields),
             Body::Transparent(inner) => self.field_type(inner),
@@ -180,16 +186,8 @@ impl Checker {
 
     fn field_type(&mut self, field: &Field) {
         let avro = &field.avro;
-        let says_what_is_written = self.is_schema_first
-            || avro.with.is_some()
-            || avro.schema.is_some()
-            || avro.states_logical_type();
-        if let (Adapter::Unknown(span), false) = (field.adapter, says_what_is_written) {
-            self.refuse(
-                span,
-                "with this adapter, the field's type no longer says what is written: \
-                add #[avro(with = Type)], #[avro(schema = \"...\")] or #[avro(logical = \"...\")]",
-            );
+        if let Adapter::Unknown(span, unit) = field.adapter {
+            self.adapter(avro, span, unit);
         }
         if let Some(logical) =
             avro.logical.as_ref().filter(|logical| !LOGICAL_TYPES.contains(&&*logical.value()))
@@ -224,17 +222,42 @@ impl Checker {
         }
     }
 
+    fn adapter(&mut self, avro: &Avro, span: Span, unit: Option<&str>) {
+        let is_stated = avro.with.is_some() || avro.states_logical_type();
+        let has_text = self.is_schema_first || avro.schema.is_some();
+        match (unit, &avro.logical) {
+            (Some(unit), Some(logical)) if !logical.value().ends_with(unit) => self.refuse(
+                logical.span(),
+                format_args!(
+                    "the adapter counts in {unit}, and this says otherwise: remove the adapter"
+                ),
+            ),
+            // A type's text could be in another unit, which can be checked only against a stated one.
+            (Some(unit), None) if !is_stated && avro.schema.is_none() => self.refuse(
+                span,
+                format_args!(
+                    "this adapter counts in {unit}, which the field's type does not say: \
+                 remove it, or add #[avro(logical = \"...\")] or #[avro(with = i64)]"
+                ),
+            ),
+            _ if !is_stated && !has_text => self.refuse(
+                span,
+                "with this adapter, the field's type no longer says what is written: \
+                 add #[avro(with = Type)], #[avro(schema = \"...\")] or #[avro(logical = \"...\")]",
+            ),
+            _ => {}
+        }
+    }
+
     fn nested_options(&mut self, ty: &Type) {
-        match inside(ty, "Option").filter(|inner| is_named(inner, "Option")) {
+        let is_option = |inner: &&Type| is_named(behind_pointers(inner), "Option");
+        match inside(ty, "Option").filter(is_option) {
             Some(inner) => self.refuse(
                 inner.span(),
                 "a union has only one null, so `Some(None)` could not be told from `None`: \
                 wrap the inner Option in a struct, or use an enum",
             ),
-            None => outline(ty)
-                .into_iter()
-                .flat_map(|(_, inner)| inner)
-                .for_each(|inner| self.nested_options(inner)),
+            None => parts(ty).into_iter().for_each(|part| self.nested_options(part)),
         }
     }
 }

@@ -88,7 +88,7 @@ impl Expander {
     fn described_type<'a>(&self, field: &'a Field) -> Option<&'a Type> {
         match (&field.avro.with, field.adapter) {
             (Some(with), _) => Some(with),
-            (None, Adapter::Unknown(_)) => None,
+            (None, Adapter::Unknown(..)) => None,
             _ => Some(&field.ty).filter(|_| field.avro.unknown_fields.is_none()),
         }
     }
@@ -238,7 +238,7 @@ fn adjustments(field: &Field) -> Vec<TokenStream> {
     let mut adjustments = Vec::new();
     match field.adapter {
         Adapter::Bytes => adjustments.push(quote!(AsBytes)),
-        Adapter::Unknown(_) if avro.with.is_none() && avro.states_logical_type() => {
+        Adapter::Unknown(..) if avro.with.is_none() && avro.states_logical_type() => {
             adjustments.push(quote!(Adapted))
         }
         _ => {}

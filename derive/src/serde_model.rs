@@ -88,7 +88,8 @@ pub enum Adapter {
     None,
     /// Passes bytes whole.
     Bytes,
-    Unknown(Span),
+    /// With its unit, if it is a calendar library's adapter for timestamps.
+    Unknown(Span, Option<&'static str>),
 }
 
 pub fn read(input: &DeriveInput) -> syn::Result<Item> {
@@ -288,10 +289,29 @@ fn adapter<'a>(functions: impl Iterator<Item = &'a ExprPath>) -> Adapter {
             // serde makes `#[serde(borrow)]` on a `Cow` into these two.
             [.., "borrow_cow_str"] | ["avro_serde", "direct", _] => {}
             [.., "borrow_cow_bytes"] | ["serde_bytes", _] => adapter = Adapter::Bytes,
-            _ => return Adapter::Unknown(function.span()),
+            ref path => return Adapter::Unknown(function.span(), timestamp_unit(path)),
         }
     }
     adapter
+}
+
+/// The unit of `chrono::serde::ts_*`, or of the `timestamp` modules of `time` and `jiff`.
+fn timestamp_unit(path: &[&str]) -> Option<&'static str> {
+    let module = match path {
+        [.., module, _] if module.starts_with("ts_") => module,
+        [.., "serde", "timestamp", module, _] | [.., "serde", "timestamp", module, _, _] => module,
+        [.., "serde", "timestamp", _] => "second",
+        _ => return None,
+    };
+    let unit = module.trim_start_matches("ts_");
+    let units = [
+        ("millisecond", "millis"),
+        ("microsecond", "micros"),
+        ("nanosecond", "nanos"),
+        ("second", "seconds"),
+        ("option", "seconds"),
+    ];
+    units.into_iter().find(|(word, _)| unit.starts_with(word)).map(|(_, unit)| unit)
 }
 
 /// An error at the serde attribute that has `word` in it.

@@ -39,6 +39,19 @@ pub fn inside<'a>(ty: &'a Type, wrapper: &str) -> Option<&'a Type> {
     outline(ty).filter(|(name, _)| name == wrapper)?.1.first().copied()
 }
 
+pub fn behind_pointers(ty: &Type) -> &Type {
+    ["Box", "Rc", "Arc"].iter().find_map(|pointer| inside(ty, pointer)).map_or(ty, behind_pointers)
+}
+
+/// The types directly within `ty`.
+pub fn parts(ty: &Type) -> Vec<&Type> {
+    match ty {
+        Type::Array(array) => vec![&array.elem],
+        Type::Tuple(tuple) => tuple.elems.iter().collect(),
+        _ => outline(ty).map_or_else(Vec::new, |(_, arguments)| arguments),
+    }
+}
+
 pub fn is_named(ty: &Type, name: &str) -> bool {
     outline(ty).is_some_and(|(own, _)| own == name)
 }
@@ -65,12 +78,12 @@ pub fn projections<'a>(ty: &'a Type, parameter: &Ident, found: &mut Vec<&'a Type
             found.push(ty);
             false
         }
-        _ => match outline(ty) {
-            Some((_, arguments)) if !arguments.is_empty() => arguments
-                .into_iter()
-                .fold(false, |bare, argument| projections(argument, parameter, found) | bare),
-            _ => true,
-        },
+        _ => {
+            let parts = parts(ty);
+            parts
+                .iter()
+                .fold(parts.is_empty(), |bare, part| projections(part, parameter, found) | bare)
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 
 use num_bigint::{BigInt, Sign};
 
-use super::Extent;
+use super::{Extent, ascii, excerpt};
 use crate::error::{Error, Result, error};
 use crate::schema::LogicalType;
 use crate::wire::{Cursor, Output};
@@ -44,6 +44,7 @@ impl Decimal {
         Self { unscaled: unscaled.into(), scale }
     }
 
+    #[cfg(feature = "bigdecimal")]
     pub(crate) fn scale(&self) -> i32 {
         self.scale
     }
@@ -112,6 +113,9 @@ impl Decimal {
         }
         // A valid annotation's precision always fits its size.
         if let Extent::Fixed(size) = extent {
+            if size > MAX_BYTES {
+                return Err(too_long());
+            }
             let fill = ((digits[0] as i8) >> 7) as u8;
             out.extend(std::iter::repeat_n(fill, size.saturating_sub(digits.len())));
         }
@@ -179,7 +183,7 @@ impl Decimal {
 
     /// From text such as `-12.50` or `1e-7`.
     pub(crate) fn parse(text: &str) -> Result<Self> {
-        let invalid = || error!(InvalidValue, "{text:.60?} is not a decimal number");
+        let invalid = || error!(InvalidValue, "{:?} is not a decimal number", excerpt(text));
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
         let unsigned = mantissa.strip_prefix(['-', '+']).unwrap_or(mantissa);
         let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
@@ -205,23 +209,34 @@ impl Decimal {
 
     /// Exact text, with an exponent only where the scale is negative or huge.
     pub(crate) fn to_text(&self) -> String {
+        let mut text = Vec::with_capacity(24);
+        self.append_text(&mut text);
+        ascii(text)
+    }
+
+    /// As [`Self::to_text`].
+    pub(crate) fn append_text(&self, out: &mut Vec<u8>) {
         const MAX_PLAIN_SCALE: i32 = 100;
-        let mut text = match &self.unscaled {
-            Unscaled::Small(small) => small.to_string(),
-            Unscaled::Big(big) => big.to_string(),
-        };
-        let sign = usize::from(text.starts_with('-'));
-        let digits = text.len() - sign;
+        let (mut buffer, start) = (itoa::Buffer::new(), out.len());
+        match &self.unscaled {
+            Unscaled::Small(small) => out.extend_from_slice(buffer.format(*small).as_bytes()),
+            Unscaled::Big(big) => out.extend_from_slice(big.to_string().as_bytes()),
+        }
+        let first_digit = start + usize::from(out[start] == b'-');
+        let digits = out.len() - first_digit;
         match self.scale {
             0 => {}
             scale if scale > 0 && scale <= MAX_PLAIN_SCALE.max(digits as i32) => {
-                let scale = scale as usize;
-                text.insert_str(sign, &"0".repeat((scale + 1).saturating_sub(digits)));
-                text.insert(text.len() - scale, '.');
+                let zeros = (scale as usize + 1).saturating_sub(digits);
+                out.resize(out.len() + zeros, b'0');
+                out[first_digit..].rotate_right(zeros);
+                out.insert(out.len() - scale as usize, b'.');
             }
-            scale => text += &format!("e{}", -i64::from(scale)),
+            scale => {
+                out.push(b'e');
+                out.extend_from_slice(buffer.format(-i64::from(scale)).as_bytes());
+            }
         }
-        text
     }
 }
 

@@ -39,3 +39,12 @@ impl Extent {
         }
     }
 }
+
+/// The start of a text, for a message. `Debug` itself ignores a precision.
+pub(crate) fn excerpt(text: &str) -> String {
+    format!("{text:.60}")
+}
+
+fn ascii(text: Vec<u8>) -> String {
+    String::from_utf8(text).unwrap_or_default()
+}

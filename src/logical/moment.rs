@@ -1,7 +1,10 @@
 //! Dates, times and timestamps, between ticks of a unit and the forms that Rust types speak.
 
+use std::io::Write;
+
 use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 
+use super::{ascii, excerpt};
 use crate::error::{Error, Result, error};
 use crate::schema::shape::CalendarForm;
 use crate::schema::{LogicalType, TimeUnit};
@@ -93,13 +96,25 @@ impl Moment {
 
     /// As ISO 8601.
     pub(crate) fn to_text(self, logical: LogicalType) -> Result<String> {
+        let mut text = Vec::with_capacity(32);
+        self.append_text(logical, &mut text).map(|()| ascii(text))
+    }
+
+    /// As [`Self::to_text`]. After an error, nothing has been appended.
+    pub(crate) fn append_text(self, logical: LogicalType, out: &mut Vec<u8>) -> Result<()> {
         let civil = self.to_civil(logical)?;
-        Ok(match logical {
-            LogicalType::Date => civil.date().to_string(),
-            LogicalType::Time(_) => civil.time().to_string(),
-            LogicalType::LocalTimestamp(_) => format!("{civil:?}"),
-            _ => civil.and_utc().to_rfc3339_opts(chrono::SecondsFormat::AutoSi, true),
-        })
+        let (date, time) = (civil.date(), civil.time());
+        match (logical, date.year()) {
+            (LogicalType::Time(_), _) => return Ok(write!(out, "{time}")?),
+            // Every library takes a signed year of six digits, and some take no other.
+            (_, year @ ..0) => write!(out, "{year:07}-{:02}-{:02}", date.month(), date.day())?,
+            _ => write!(out, "{date}")?,
+        }
+        if logical != LogicalType::Date {
+            write!(out, "T{time}")?;
+        }
+        out.extend(matches!(logical, LogicalType::Timestamp(_)).then_some(b'Z'));
+        Ok(())
     }
 
     /// From ISO 8601, with `T` or a space. An instant needs an offset, and a local time has none.
@@ -121,7 +136,7 @@ impl Moment {
             }
         };
         parsed.map_err(|cause| {
-            error!(InvalidValue, "{text:.60?} is not a {logical} like {example}: {cause}")
+            error!(InvalidValue, "{:?} is not a {logical} like {example}: {cause}", excerpt(text))
         })
     }
 

@@ -1,5 +1,6 @@
 //! UUIDs between their two bases: hyphenated text and sixteen bytes.
 
+use super::{ascii, excerpt};
 use crate::error::{Result, error};
 
 const HYPHENS: [usize; 4] = [8, 13, 18, 23];
@@ -7,7 +8,7 @@ const HYPHENS: [usize; 4] = [8, 13, 18, 23];
 pub(crate) fn to_text(bytes: &[u8]) -> Result<String> {
     let bytes = <[u8; 16]>::try_from(bytes)
         .map_err(|_| error!(InvalidValue, "a UUID has 16 bytes, not {}", bytes.len()))?;
-    Ok(hyphenated(&bytes).into_iter().map(char::from).collect())
+    Ok(ascii(hyphenated(&bytes).to_vec()))
 }
 
 #[inline]
@@ -29,5 +30,7 @@ pub(crate) fn from_text(text: &str) -> Result<[u8; 16]> {
         Some(number << 4 | u128::from(digit.to_digit(16)?))
     });
     let number = number.filter(|_| hyphenated || text.len() == 32);
-    number.map(u128::to_be_bytes).ok_or_else(|| error!(InvalidValue, "{text:.60?} is not a UUID"))
+    number
+        .map(u128::to_be_bytes)
+        .ok_or_else(|| error!(InvalidValue, "{:?} is not a UUID", excerpt(text)))
 }

@@ -37,7 +37,7 @@ pub(super) struct Builder {
     pub(super) depth: usize,
     /// Names that stay as they are: from a schema's text, or with a stated namespace.
     pub(super) pinned: HashSet<Arc<str>>,
-    /// Nodes that serde buffers, which takes no 128-bit integers.
+    /// Nodes whose values serde buffers, which not every type survives.
     pub(super) buffered: Vec<NodeId>,
     /// Schemas from text that wait for Rust shapes: the node, and the derived node that has them.
     pub(super) grafts: Vec<(NodeId, NodeId)>,

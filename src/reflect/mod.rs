@@ -15,6 +15,7 @@ mod graft;
 mod namespaces;
 mod records;
 mod standard;
+mod untagged;
 
 pub use description::Description;
 

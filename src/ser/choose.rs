@@ -250,6 +250,12 @@ impl<'p> State<'p> {
     ) -> Result<&'p WriteOp> {
         let ranked = |option: &'p Alternative| match self.peek(option.content()) {
             WriteOp::Union(_) => Some((u8::MAX, option.content())),
+            // The `time` crate passes its types as tuples.
+            WriteOp::Int(Some(_)) | WriteOp::Long(Some(_))
+                if union.tagging == Some(Tagging::Untagged) =>
+            {
+                Some((u8::MAX - 1, option.content()))
+            }
             op => Some((accepts(self, op)?, option.content())),
         };
         let mut candidates = union.options.iter().filter_map(ranked);

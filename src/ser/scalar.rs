@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use super::state::State;
 use crate::error::{Result, error};
-use crate::logical::{Decimal, Extent, Moment, uuid};
+use crate::logical::{Decimal, Extent, Moment, excerpt, uuid};
 use crate::resolve::write::op::{LogicalWrite, WriteOp};
 use crate::schema::LogicalType;
 use crate::sideband::Note;
@@ -165,7 +165,7 @@ impl<'p> State<'p> {
             (WriteOp::Enum(op), Scalar::Text(symbol) | Scalar::Symbol(symbol)) => {
                 let index = op.indexes.get(symbol);
                 out.put_length(index.ok_or_else(|| {
-                    error!(InvalidValue, "{symbol:.60?} is not a symbol of {}", op.target)
+                    error!(InvalidValue, "{:?} is not a symbol of {}", excerpt(symbol), op.target)
                 })?);
             }
 

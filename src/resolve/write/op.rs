@@ -1,8 +1,8 @@
 //! The instructions of a program for writing.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
 
 use crate::error::Error;
 use crate::logical::Extent;
@@ -172,8 +172,6 @@ pub(crate) struct FieldWrite {
     pub(crate) key: Box<str>,
     pub(crate) op: WriteOp,
     pub(crate) omitted: Omitted,
-    /// The signature of the field's type, once unknown fields have been checked against it.
-    pub(crate) signature: OnceLock<u64>,
 }
 
 /// What is written for a field that the value lacks.

@@ -1,7 +1,6 @@
 //! Matches the fields of a value to those of the record that it is written as.
 
 use std::collections::HashSet;
-use std::sync::OnceLock;
 
 use super::compile::Compiler;
 use super::op::{FieldWrite, Omitted, RecordWrite};
@@ -41,7 +40,7 @@ impl<'a> Compiler<'a> {
                 None => "\0",
             };
             let op = self.value(given.unwrap_or(Side::plain(field.ty())), field.ty());
-            FieldWrite { key: key.into(), op, omitted, signature: OnceLock::new() }
+            FieldWrite { key: key.into(), op, omitted }
         });
         let fields = fields.collect();
 

@@ -1,0 +1,165 @@
+//! Whether one variant of an untagged enum could be taken for another.
+
+use std::collections::HashSet;
+
+use crate::schema::model::NodeId;
+use crate::schema::shape::{CalendarForm, Shape, Style, Tagging};
+use crate::schema::{Type, TypeKind};
+
+/// Whether some value of the variant `later` would be read or written as the variant `earlier`.
+pub(super) fn shadows(earlier: Type<'_>, later: Type<'_>) -> bool {
+    accepts(earlier, later, &mut HashSet::new())
+}
+
+/// What serde's buffer holds for a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Buffered {
+    Unit,
+    Boolean,
+    Integer,
+    Float,
+    Text,
+    Bytes,
+    Sequence,
+    Map,
+    Struct,
+    Anything,
+}
+
+fn buffered(ty: Type<'_>) -> Buffered {
+    match (&ty.node().shape, ty.kind()) {
+        (Shape::Any, _) => Buffered::Anything,
+        (
+            Shape::Calendar { form: CalendarForm::Text, .. } | Shape::Decimal { .. } | Shape::Uuid,
+            _,
+        ) => Buffered::Text,
+        (Shape::Calendar { .. } | Shape::ByteSequence, _) => Buffered::Sequence,
+        (Shape::Map { .. }, _) | (_, TypeKind::Map) => Buffered::Map,
+        (Shape::Record(shape), _) if shape.style == Style::Unit => Buffered::Unit,
+        (Shape::Record(shape), _) if shape.style == Style::Tuple => Buffered::Sequence,
+        (Shape::Choice(choice), TypeKind::Enum) if choice.tagging != Tagging::External => {
+            Buffered::Map
+        }
+        (_, TypeKind::Null) => Buffered::Unit,
+        (_, TypeKind::Boolean) => Buffered::Boolean,
+        (_, TypeKind::Int | TypeKind::Long) => Buffered::Integer,
+        (_, TypeKind::Float | TypeKind::Double) => Buffered::Float,
+        (_, TypeKind::String | TypeKind::Enum) => Buffered::Text,
+        (_, TypeKind::Bytes | TypeKind::Fixed(_)) => Buffered::Bytes,
+        (_, TypeKind::Array) => Buffered::Sequence,
+        (_, TypeKind::Record) => Buffered::Struct,
+        (_, TypeKind::Union) => Buffered::Anything,
+    }
+}
+
+/// Whether the Rust type behind `taker` could take some buffered value of `value`. In doubt, yes.
+fn accepts(taker: Type<'_>, value: Type<'_>, assumed: &mut HashSet<(NodeId, NodeId)>) -> bool {
+    use Buffered::*;
+    // A pair that is being decided has no value that is finite, except by another route.
+    if !assumed.insert((taker.id, value.id)) {
+        return false;
+    }
+    let shape = |ty| Type::node(ty).shape.record().map(|shape| shape.style);
+    let is_transparent = |ty: Type<'_>| {
+        ty.kind() == TypeKind::Union
+            && ty.node().shape.choice().is_none_or(|choice| choice.tagging == Tagging::Untagged)
+    };
+    let is_tagged = |ty: Type<'_>| ty.kind() == TypeKind::Union;
+    let is_within_fields = assumed.iter().any(|&(outer, _)| {
+        shape(taker.at(outer)).is_some_and(|style| style != Style::Newtype) && outer != taker.id
+    });
+    let verdict = match (buffered(taker), buffered(value)) {
+        _ if shape(taker) == Some(Style::Newtype) => {
+            accepts(taker.field_at(0).ty(), value, assumed)
+        }
+        _ if shape(value) == Some(Style::Newtype) => {
+            accepts(taker, value.field_at(0).ty(), assumed)
+        }
+        _ if is_transparent(taker) => {
+            taker.branches().any(|branch| accepts(branch, value, assumed))
+        }
+        _ if is_transparent(value) => {
+            value.branches().any(|branch| accepts(taker, branch, assumed))
+        }
+        (_, other) if is_tagged(taker) => {
+            matches!(other, Text | Map | Struct | Sequence | Anything)
+        }
+        (other, _) if is_tagged(value) => matches!(other, Text | Bytes | Map | Struct | Anything),
+        (Anything, _) | (_, Anything) => true,
+        _ if is_within_fields && converts_on_writing(taker, value) => true,
+        (Text, Text) => texts_overlap(taker, value),
+        (Text, Integer | Float) => matches!(taker.node().shape, Shape::Decimal { .. }),
+        (Text, Bytes) | (Bytes, Text | Sequence) | (Float, Integer) => true,
+        (Text, Sequence) => matches!(taker.node().shape, Shape::Uuid),
+        (Struct, Struct) => struct_accepts(taker, value, assumed),
+        (Sequence, Sequence) if shape(taker).and(shape(value)).is_some() => {
+            taker.fields().len() == value.fields().len()
+                && taker.fields().zip(value.fields()).all(|(a, b)| accepts(a.ty(), b.ty(), assumed))
+        }
+        (Map, Struct) => value
+            .fields()
+            .all(|field| taker.items().is_none_or(|values| accepts(values, field.ty(), assumed))),
+        (Struct, Map) => true,
+        (Struct, Sequence) => {
+            taker.node().shape.record().is_some_and(|shape| shape.listing.is_some())
+                && !is_variant_record(taker)
+        }
+        (taker, value) => taker == value,
+    };
+    assumed.remove(&(taker.id, value.id));
+    verdict
+}
+
+/// serde does not say which variant it writes, so one is tried, and its fields convert what they can.
+fn converts_on_writing(taker: Type<'_>, value: Type<'_>) -> bool {
+    use Buffered::*;
+    let is_bytes = matches!(taker.kind(), TypeKind::Bytes | TypeKind::Fixed(_) | TypeKind::String);
+    match buffered(value) {
+        Integer => matches!(taker.node().shape, Shape::Calendar { .. }),
+        Text => {
+            matches!(taker.node().shape, Shape::Calendar { .. } | Shape::ByteSequence | Shape::Uuid)
+        }
+        Bytes | Sequence => is_bytes,
+        _ => false,
+    }
+}
+
+/// serde gives an untagged struct variant no way to read a sequence, where a struct has one.
+fn is_variant_record(record: Type<'_>) -> bool {
+    let listing = record.node().shape.record().and_then(|shape| shape.listing.as_ref());
+    let suffix = listing.and_then(|listing| record.name()?.strip_suffix(listing.type_name));
+    suffix.is_some_and(|prefix| prefix.ends_with('_'))
+}
+
+fn texts_overlap(taker: Type<'_>, value: Type<'_>) -> bool {
+    let is_free =
+        |ty: Type<'_>| ty.kind() == TypeKind::String && !matches!(ty.node().shape, Shape::Uuid);
+    match (taker.logical_type(), value.logical_type()) {
+        _ if is_free(taker) || is_free(value) || taker.default_symbol().is_some() => true,
+        // Calendar libraries parse a date out of a longer text.
+        (Some(taker), Some(value)) => {
+            taker.is_related_to(value) || (taker.is_temporal() && value.is_temporal())
+        }
+        _ => value.symbols().any(|symbol| taker.symbols().any(|own| own == symbol)),
+    }
+}
+
+fn struct_accepts(
+    taker: Type<'_>,
+    value: Type<'_>,
+    assumed: &mut HashSet<(NodeId, NodeId)>,
+) -> bool {
+    let Some(shape) = taker.node().shape.record() else { return true };
+    let named = |field: crate::schema::Field<'_>, other: crate::schema::Field<'_>| {
+        field.name() == other.name() || field.aliases().any(|alias| alias == other.name())
+    };
+    let has_extra = value.fields().any(|other| !taker.fields().any(|field| named(field, other)));
+    !(shape.denies_unknown && has_extra)
+        && taker.fields().zip(&shape.fields).all(|(field, shape)| {
+            match value.fields().find(|other| named(field, *other)) {
+                _ if shape.position.is_none() => true,
+                Some(other) => accepts(field.ty(), other.ty(), assumed),
+                None => shape.has_serde_default || field.ty().branches().any(Type::is_null),
+            }
+        })
+}
