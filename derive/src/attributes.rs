@@ -28,9 +28,9 @@ const TYPING: [&str; 8] =
 impl Place {
     fn keys(self) -> Vec<&'static str> {
         match self {
-            Self::Record => [&NAMING[..], &["schema"]].concat(),
-            Self::Newtype => [&NAMING[..], &TYPING[1..]].concat(),
-            Self::Enum => [&NAMING[..], &["schema", "union"]].concat(),
+            Self::Record => [&NAMING[..], &["schema", "crate"]].concat(),
+            Self::Newtype => [&NAMING[..], &TYPING[1..], &["crate"]].concat(),
+            Self::Enum => [&NAMING[..], &["schema", "union", "crate"]].concat(),
             Self::Variant => [&NAMING[..], &["default"]].concat(),
             Self::Field => [
                 &["name", "alias", "doc", "attr", "default", "no_default"][..],
@@ -45,6 +45,8 @@ impl Place {
 
 #[derive(Clone, Default)]
 pub struct Avro {
+    /// Where `avro_serde` is found, if it is renamed or re-exported.
+    pub crate_path: Option<syn::Path>,
     pub name: Option<LitStr>,
     pub namespace: Option<LitStr>,
     pub aliases: Vec<LitStr>,
@@ -103,6 +105,7 @@ impl Avro {
         match key {
             "name" => self.name = Some(meta.value()?.parse()?),
             "namespace" => self.namespace = Some(meta.value()?.parse()?),
+            "crate" => self.crate_path = Some(meta.value()?.parse::<LitStr>()?.parse()?),
             "alias" => self.aliases.push(meta.value()?.parse()?),
             "doc" => {
                 self.doc =

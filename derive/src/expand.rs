@@ -23,7 +23,7 @@ pub fn implementation(input: &DeriveInput, item: &Item) -> TokenStream {
                     generics
                         .make_where_clause()
                         .predicates
-                        .push(parse_quote!(#ty: ::avro_serde::AvroSchema));
+                        .push(parse_quote!(#ty: __avro::AvroSchema));
                     arguments.push(quote!(__avro::Argument::Type(__avro::TypeRef::of::<#ty>())));
                 }
             }
@@ -39,9 +39,10 @@ pub fn implementation(input: &DeriveInput, item: &Item) -> TokenStream {
     let body = expander.body(item);
     describing(
         input,
+        item.avro.crate_path.as_ref(),
         &generics,
         &quote! {
-            use ::avro_serde::__private as __avro;
+
             __avro::Definition::describe(const {
                 &__avro::Definition {
                     naming: #naming,
@@ -60,21 +61,33 @@ pub fn placeholder(input: &DeriveInput, error: &syn::Error) -> TokenStream {
     let mut tokens = error.to_compile_error();
     tokens.extend(describing(
         input,
+        None,
         &input.generics,
-        &quote!(::avro_serde::Description::of::<()>()),
+        &quote!(__avro::Description::of::<()>()),
     ));
     tokens
 }
 
-fn describing(input: &DeriveInput, generics: &syn::Generics, body: &TokenStream) -> TokenStream {
+fn describing(
+    input: &DeriveInput,
+    crate_path: Option<&syn::Path>,
+    generics: &syn::Generics,
+    body: &TokenStream,
+) -> TokenStream {
     let (name, (parameters, arguments, bounds)) = (&input.ident, generics.split_for_impl());
+    let crate_path = crate_path.map_or_else(|| quote!(::avro_serde), |path| quote!(#path));
     quote! {
-        #[automatically_derived]
-        impl #parameters ::avro_serde::AvroSchema for #name #arguments #bounds {
-            fn describe() -> ::avro_serde::Description {
-                #body
+        #[allow(deprecated)]
+        const _: () = {
+            use #crate_path::__private as __avro;
+
+            #[automatically_derived]
+            impl #parameters __avro::AvroSchema for #name #arguments #bounds {
+                fn describe() -> __avro::Description {
+                    #body
+                }
             }
-        }
+        };
     }
 }
 
@@ -229,7 +242,7 @@ fn adapted(ty: &Type, looks_inside: bool) -> TokenStream {
             quote!(::std::vec::Vec<#inner>)
         }
         _ if looks_inside => quote!(::core::primitive::i64),
-        _ => quote!(::avro_serde::Value),
+        _ => quote!(__avro::Unknown),
     }
 }
 

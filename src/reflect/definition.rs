@@ -6,7 +6,7 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 
 use super::description::Draft;
-use super::{AvroSchema, Description};
+pub use super::{AvroSchema, Description};
 pub use crate::schema::shape::{Style, Tagging};
 
 /// Names with JSON values.
@@ -160,6 +160,16 @@ pub enum Adjustment {
 impl Definition {
     pub fn describe(&'static self) -> Description {
         Description::new(Draft::Derived(self))
+    }
+}
+
+/// Stands in for what an adapter writes, where a schema's text says that.
+#[derive(Debug)]
+pub struct Unknown;
+
+impl AvroSchema for Unknown {
+    fn describe() -> Description {
+        Description::any()
     }
 }
 
