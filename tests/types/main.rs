@@ -1,0 +1,28 @@
+//! Rust types and their attributes: the schema that each derives, its bytes, and reading them back.
+
+#![cfg(feature = "derive")]
+
+#[path = "../common/mod.rs"]
+mod common;
+#[macro_use]
+mod check;
+
+mod attributes;
+mod calendar;
+mod compile_errors;
+mod conversions;
+mod decimals;
+mod enums;
+#[cfg(all(feature = "chrono", feature = "rust_decimal", feature = "uuid"))]
+mod event;
+mod fastavro;
+mod iceberg;
+mod names;
+mod pitfalls;
+mod refusals;
+mod schema_first;
+mod serde_attributes;
+mod standard;
+mod tagging;
+#[cfg(feature = "uuid")]
+mod uuids;
