@@ -258,11 +258,7 @@ impl<'de> Visitor<'de> for Print<'_, &Scalar> {
         // A time beyond the calendar, such as `i64::MAX` for "never", stays a number.
         if let &Scalar::Temporal(logical) = self.subject
             && self
-                .quoted(|out| {
-                    Moment::from_ticks(number, logical)
-                        .to_text(logical)
-                        .map(|text| out.extend(text.as_bytes()))
-                })
+                .quoted(|out| Moment::from_ticks(number, logical).append_text(logical, out))
                 .is_ok()
         {
             return Ok(());
@@ -286,10 +282,7 @@ impl<'de> Visitor<'de> for Print<'_, &Scalar> {
     fn visit_bytes<E: de::Error>(mut self, bytes: &[u8]) -> Result<(), E> {
         match (self.subject, bytes.first_chunk()) {
             (&Scalar::Decimal(logical, _), _) => self
-                .quoted(|out| {
-                    Decimal::decode(bytes, logical)
-                        .map(|number| out.extend(number.to_text().as_bytes()))
-                })
+                .quoted(|out| Decimal::decode(bytes, logical).map(|number| number.append_text(out)))
                 .map_err(|error| E::custom(error.message()))?,
             (Scalar::Uuid(_), Some(id)) => put_code_points(self.out, &uuid::hyphenated(id)),
             (Scalar::Duration, _) => self.duration(bytes),
