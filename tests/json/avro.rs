@@ -27,6 +27,27 @@ fn nan_and_infinities_round_trip_as_strings() {
 }
 
 #[test]
+fn nan_and_infinities_are_read_without_quotes_as_python_writes_them() {
+    let floats = schema(r#"{"type": "array", "items": "float"}"#);
+    reads(&floats, Avro, "[NaN, Infinity, -Infinity]", "06 0000c07f 0000807f 000080ff 00");
+    assert_eq!(refusal(&floats, Avro, "[-Inf").kind(), ErrorKind::UnexpectedEnd);
+    assert_eq!(refusal(&schema(r#""long""#), Avro, "NaN").kind(), ErrorKind::InvalidValue);
+    assert_eq!(refusal(&schema(r#""string""#), Avro, "NaN").kind(), ErrorKind::Mismatch);
+}
+
+#[test]
+fn an_error_quotes_only_the_start_of_a_long_text() {
+    let long = "x".repeat(10_000);
+    for json in [
+        format!(r#"{{"{long}": 1}}"#),
+        format!(r#"{{"km": "{long}"}}"#),
+        format!(r#"{{"stops": [{{"{long}": 1}}]}}"#),
+    ] {
+        assert!(refusal(&leg(), Avro, &json).to_string().len() < 200);
+    }
+}
+
+#[test]
 fn branches_are_labelled_with_full_names() {
     let union = schema(
         r#"["null", {"type": "record", "name": "Crate", "namespace": "depot",

@@ -4,6 +4,7 @@
 use super::Parser;
 use crate::error::{Error, Result};
 use crate::json::plan::{Field, Missing, Record};
+use crate::logical::excerpt;
 use crate::schema::model::NodeId;
 use crate::wire::Output;
 
@@ -112,7 +113,8 @@ impl Parser<'_> {
     fn no_place(&self, id: NodeId, record: &Record, key: &str, position: usize) -> Error {
         let ty = self.plan.ty(id);
         if self.is_probing || record.by_name.get(key).is_some() {
-            return self.refuse(position, format_args!("the field {key:.60?} is given twice"));
+            return self
+                .refuse(position, format_args!("the field {:?} is given twice", excerpt(key)));
         }
         let similar = ty.fields().find(|field| {
             field.name().eq_ignore_ascii_case(key) || field.aliases().any(|alias| alias == key)
@@ -120,7 +122,7 @@ impl Parser<'_> {
         let hint = similar.map(|field| format!(" (did you mean {:?}?)", field.name()));
         self.refuse(
             position,
-            format_args!("{ty} has no field {key:.60?}{}", hint.unwrap_or_default()),
+            format_args!("{ty} has no field {:?}{}", excerpt(key), hint.unwrap_or_default()),
         )
     }
 }

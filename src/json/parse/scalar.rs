@@ -7,7 +7,7 @@ use super::Parser;
 use super::text::Number;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::json::plan::{DURATION_PARTS, Scalar, Token};
-use crate::logical::{Decimal, Extent, Moment, uuid};
+use crate::logical::{Decimal, Extent, Moment, excerpt, uuid};
 use crate::schema::LogicalType;
 use crate::schema::model::{Kind, NodeId};
 use crate::wire::Output;
@@ -70,7 +70,11 @@ impl Parser<'_> {
                 let moment = Moment::from_text(text, logical)?;
                 let ticks = moment.to_ticks(logical)?;
                 if Moment::from_ticks(ticks, logical) != moment || is_finer_than_nanos(text) {
-                    return Err(error!(InvalidValue, "{text:.60?} is too precise for {logical}"));
+                    return Err(error!(
+                        InvalidValue,
+                        "{:?} is too precise for {logical}",
+                        excerpt(text)
+                    ));
                 }
                 self.out.put_long(ticks);
             }
@@ -98,14 +102,14 @@ impl Parser<'_> {
                 self.out.put_long(long);
             }
             Scalar::Float => {
-                let float: f32 = finite(number, "a float")?;
+                let float: f32 = real(number, "a float")?;
                 self.is_loose |=
                     number.is_integer || (self.is_probing && !is_shortest(float, number));
                 self.out.extend(float.to_le_bytes());
             }
             Scalar::Double => {
                 self.is_loose |= number.is_integer;
-                self.out.extend(finite::<f64>(number, "a double")?.to_le_bytes());
+                self.out.extend(real::<f64>(number, "a double")?.to_le_bytes());
             }
             Scalar::Temporal(logical) => {
                 let ticks = match logical.base() {
@@ -210,9 +214,14 @@ fn whole(text: &str) -> Option<i128> {
     Decimal::parse(text).ok().filter(is_near)?.rescale(0).ok()?.small()
 }
 
+/// Digits that are too large are refused, and not taken as an infinity.
 #[inline]
-fn finite<T: FromStr + Into<f64> + Copy>(number: Number<'_>, name: &str) -> Result<T> {
-    let parsed = number.text.parse().ok().filter(|&parsed: &T| parsed.into().is_finite());
+fn real<T: FromStr + Into<f64> + Copy>(number: Number<'_>, name: &str) -> Result<T> {
+    let parsed = number
+        .text
+        .parse()
+        .ok()
+        .filter(|&parsed: &T| parsed.into().is_finite() || number.is_word());
     parsed.ok_or_else(|| out_of_range(number, name))
 }
 

@@ -27,6 +27,15 @@ pub(super) struct Number<'t> {
     pub(super) is_integer: bool,
 }
 
+/// These are not JSON, but Python writes them.
+const NOT_FINITE: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
+
+impl Number<'_> {
+    pub(super) fn is_word(self) -> bool {
+        NOT_FINITE.contains(&self.text)
+    }
+}
+
 impl<'t> Text<'t> {
     /// Starts after the byte-order mark, if there is one.
     pub(super) fn new(whole: &'t str) -> Self {
@@ -59,7 +68,7 @@ impl<'t> Text<'t> {
     pub(super) fn token(&mut self) -> Result<Token> {
         Ok(match self.peek() {
             Some(b'"') => Token::String,
-            Some(b'-' | b'0'..=b'9') => Token::Number,
+            Some(b'-' | b'0'..=b'9' | b'N' | b'I') => Token::Number,
             Some(b'{') => Token::Object,
             Some(b'[') => Token::Array,
             Some(b't' | b'f') => Token::Boolean,
@@ -86,7 +95,7 @@ impl<'t> Text<'t> {
         found
     }
 
-    /// Consumes `true`, `false` or `null`.
+    /// Consumes a word such as `true`.
     #[inline]
     pub(super) fn word(&mut self, word: &str) -> Result<()> {
         match self.eat_exactly(word.as_bytes()) {
@@ -146,9 +155,13 @@ impl<'t> Text<'t> {
             |at: usize| at + bytes[at..].iter().take_while(|b| b.is_ascii_digit()).count();
         let sign = usize::from(bytes[0] == b'-');
         let whole = digits_from(sign);
-        let is_integer = !matches!(bytes.get(whole), Some(b'.' | b'e' | b'E'));
-        if is_integer && (whole == sign + 1 || (whole > sign && bytes[sign] != b'0')) {
+        let is_integer = whole > sign && !matches!(bytes.get(whole), Some(b'.' | b'e' | b'E'));
+        if is_integer && (whole == sign + 1 || bytes[sign] != b'0') {
             self.position += whole;
+        } else if let Some(word) =
+            NOT_FINITE.iter().find(|word| bytes.starts_with(&word.as_bytes()[..=sign]))
+        {
+            self.word(word)?;
         } else {
             self.delegate::<IgnoredAny>().map_err(|error| self.unless_cut_short(error))?;
         }
@@ -209,8 +222,9 @@ impl<'t> Text<'t> {
         match self.token()? {
             Token::Object => return Ok("an object".into()),
             Token::Array => return Ok("an array".into()),
-            _ => self.delegate::<IgnoredAny>()?,
-        };
+            Token::Number => _ = self.number()?,
+            _ => _ = self.delegate::<IgnoredAny>()?,
+        }
         let value = self.whole[position..self.position].trim_start();
         let cut = value.char_indices().nth(SHOWN);
         Ok(cut.map_or_else(|| value.into(), |(end, _)| format!("{}...", &value[..end])))

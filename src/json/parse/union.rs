@@ -7,6 +7,7 @@
 use super::Parser;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::json::plan::{Format, Node, Token, Union};
+use crate::logical::excerpt;
 use crate::schema::model::NodeId;
 use crate::wire::Output;
 
@@ -76,13 +77,17 @@ impl Parser<'_> {
                 (None, _) => {}
                 (Some(index), None) => return Ok(index),
                 _ => {
-                    let why = format_args!("{label:.60?} is ambiguous: it names several branches");
+                    let why = format_args!(
+                        "{:?} is ambiguous: it names several branches",
+                        excerpt(&label)
+                    );
                     return Err(self.refuse(position, why));
                 }
             }
         }
         let ty = self.plan.ty(id);
-        Err(self.refuse(position, format_args!("the union {ty} has no branch {label:.60?}")))
+        Err(self
+            .refuse(position, format_args!("the union {ty} has no branch {:?}", excerpt(&label))))
     }
 
     #[cold]
