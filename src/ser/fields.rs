@@ -17,9 +17,7 @@ use crate::wire::{Cursor, Output};
 
 pub(super) struct Fields<'a, 'p> {
     state: &'a mut State<'p>,
-    /// The fields still to come, while they come in the schema's order. Otherwise empty.
-    expected: &'p [FieldWrite],
-    mode: Mode<'p>,
+    progress: Progress<'p>,
     /// Between a map's key and its value: the op for the value, and how an error names it.
     pending: Option<(&'p WriteOp, Place<'p>)>,
 }
@@ -53,7 +51,7 @@ enum Place<'p> {
     Item(usize),
 }
 
-/// A mode, and the fields that it expects.
+/// A mode, and the fields still to come while they come in the schema's order.
 type Progress<'p> = (Mode<'p>, &'p [FieldWrite]);
 
 impl<'a, 'p> Fields<'a, 'p> {
@@ -65,21 +63,18 @@ impl<'a, 'p> Fields<'a, 'p> {
         name: Option<&str>,
         length: usize,
     ) -> Result<Self> {
-        let (mode, expected) = match *op {
+        let progress = match *op {
             WriteOp::Record(index) => state.open_record(index)?,
             _ => state.open_other(op, name, length)?,
         };
-        Ok(Self { state, expected, mode, pending: None })
+        Ok(Self { state, progress, pending: None })
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn field<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Result<()> {
-        let op = match self.expected.split_first() {
-            Some((field, later)) if *field.key == *key => {
-                self.expected = later;
-                &field.op
-            }
-            _ => match self.locate(key, typeid::of::<T>() == TypeId::of::<UnknownFields>())? {
+        let op = match self.expected(key) {
+            Some(field) => &field.op,
+            None => match self.locate(key, typeid::of::<T>() == TypeId::of::<UnknownFields>())? {
                 Some((op, _)) => op,
                 None => return Ok(()),
             },
@@ -87,22 +82,28 @@ impl<'a, 'p> Fields<'a, 'p> {
         self.state.write(op, value).map_err(|error| error.in_field(key))
     }
 
-    /// The mode is passed by value, so that on the usual path it never has to be in memory.
+    /// Takes the next field of the schema, if `key` is for it.
     #[cfg_attr(not(debug_assertions), inline(always))]
+    fn expected(&mut self, key: &str) -> Option<&'p FieldWrite> {
+        let (field, later) =
+            self.progress.1.split_first().filter(|(field, _)| *field.key == *key)?;
+        self.progress.1 = later;
+        Some(field)
+    }
+
+    #[cold]
+    #[inline(never)]
     fn locate(&mut self, key: &str, is_keeper: bool) -> Result<Option<(&'p WriteOp, Place<'p>)>> {
-        let mut progress = (self.mode, self.expected);
-        let found = self.state.locate(&mut progress, key, is_keeper);
-        (self.mode, self.expected) = progress;
-        found
+        self.state.locate(&mut self.progress, key, is_keeper)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn close(self) -> Result<()> {
-        if let (Mode::Ordered(_), []) = (self.mode, self.expected) {
+        if let (Mode::Ordered(_), []) = self.progress {
             self.state.budget.ascend(1);
             return Ok(());
         }
-        self.state.close_fields((self.mode, self.expected))
+        self.state.close_fields(self.progress)
     }
 }
 
@@ -181,7 +182,6 @@ impl<'p> State<'p> {
     }
 
     /// The op for the value of `key`, or nothing if the value is not to be written.
-    #[inline(never)]
     fn locate(
         &mut self,
         progress: &mut Progress<'p>,
@@ -317,14 +317,17 @@ impl<'p> Fields<'_, 'p> {
     /// `is_keeper` is known only when the value comes with its key.
     #[inline]
     fn key<K: Serialize + ?Sized>(&mut self, key: &K, is_keeper: bool) -> Result<()> {
-        self.pending = match &mut self.mode {
+        self.pending = match &mut self.progress.0 {
             Mode::Pairs((key_op, value_op), header) => {
                 let index = header.count;
                 header.count += 1;
                 self.state.write(key_op, key).map_err(|error| error.in_item(index))?;
                 Some((value_op, Place::Item(index)))
             }
-            _ => key.serialize(KeyText(|key: &str| self.locate(key, is_keeper)))?,
+            _ => key.serialize(KeyText(|key: &str| match self.expected(key) {
+                Some(field) => Ok(Some((&field.op, Place::Field(&field.key)))),
+                None => self.locate(key, is_keeper),
+            }))?,
         };
         Ok(())
     }
@@ -372,13 +375,7 @@ macro_rules! struct_traits {
 
             #[inline]
             fn skip_field(&mut self, key: &'static str) -> Result<()> {
-                match self.expected.split_first() {
-                    Some((field, later)) if *field.key == *key => {
-                        self.expected = later;
-                        self.state.omit(field)
-                    }
-                    _ => Ok(()),
-                }
+                self.expected(key).map_or(Ok(()), |field| self.state.omit(field))
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]

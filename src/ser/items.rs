@@ -184,7 +184,7 @@ impl SerializeSeq for Items<'_, '_> {
     }
 }
 
-/// Writes a whole iterator, in bulk where it is over plain bytes or floats.
+/// Writes a whole iterator, in bulk where it is over plain bytes or numbers.
 #[inline]
 pub(super) fn collect<'p, I: Iterator<Item: Serialize>>(
     state: &mut State<'p>,
@@ -204,6 +204,10 @@ pub(super) fn collect<'p, I: Iterator<Item: Serialize>>(
         WriteOp::Double if yields::<I, f64>() => {
             bulk(out, values.by_ref(), |number: &f64| number.to_le_bytes())
         }
+        WriteOp::Long(_) if yields::<I, i64>() => values
+            .by_ref()
+            .map(|value| out.put_any_long(cast_ref(&value).map_or(0, |number| *number)))
+            .count(),
         _ => {
             return values
                 .try_for_each(|value| items.serialize_element(&value))

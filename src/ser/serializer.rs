@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::logical::{Decimal, Extent};
 use crate::resolve::write::op::WriteOp;
 use crate::sideband::{self, Note};
-use crate::wire::Output;
+use crate::wire::{Output, unlikely};
 
 /// Two pointers, passed by value.
 pub(super) struct Serializer<'a, 'p> {
@@ -24,6 +24,7 @@ pub(super) struct Serializer<'a, 'p> {
 impl Serializer<'_, '_> {
     #[inline]
     fn scalar(self, scalar: Scalar<'_>) -> Result<()> {
+        unlikely();
         self.state.scalar(self.op, &scalar)
     }
 
@@ -31,6 +32,19 @@ impl Serializer<'_, '_> {
     #[inline]
     fn variant(self, index: u32, name: &'static str) -> Result<Self> {
         Ok(Self { op: self.state.variant(self.op, index as usize, name)?, state: self.state })
+    }
+
+    #[inline(never)]
+    fn unit_variant(self, index: u32) -> Result<()> {
+        let name = self.state.variant_name;
+        if let WriteOp::Enum(op) = self.op
+            && let Some((expected, symbol)) = op.expected.get(index as usize)
+            && expected.is(name)
+        {
+            self.state.out.put_length(*symbol);
+            return Ok(());
+        }
+        self.state.unit_variant(self.op, name)
     }
 
     /// Writes a value that has left a note in the sideband.
@@ -190,17 +204,12 @@ impl<'a, 'p> ser::Serializer for Serializer<'a, 'p> {
         self.scalar(Scalar::Unit(name))
     }
 
-    // Outlined, so that serde's match on the variant becomes a table and not a branch.
-    #[inline(never)]
+    // The optimiser merges the arms of serde's match into table look-ups only if each instruction
+    // differs in one operand. So the name goes through memory, and no branch depends on the variant.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_unit_variant(self, _: &'static str, index: u32, name: &'static str) -> Result<()> {
-        if let WriteOp::Enum(op) = self.op
-            && let Some((expected, symbol)) = op.expected.get(index as usize)
-            && expected.is(name)
-        {
-            self.state.out.put_length(*symbol);
-            return Ok(());
-        }
-        self.state.unit_variant(self.op, name)
+        self.state.variant_name = name;
+        self.unit_variant(index)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -37,11 +37,18 @@ pub(crate) fn encode<T: Serialize + ?Sized>(
         program,
         budget: Budget::new(&options.limits),
         drops_unknown_fields: options.drops_unknown_fields,
+        variant_name: "",
         scratch: None,
         undecided: None,
     };
     state.write(&program.root, value).map_err(|error| error.beneath(program.root_name()))?;
-    state.keep = usize::MAX;
+    if state.scratch.is_none() && state.undecided.is_none() {
+        // There is nothing to free, and the drop glue is a call that tiny datums would feel.
+        std::mem::swap(state.home, &mut state.out);
+        std::mem::forget(state);
+    } else {
+        state.keep = usize::MAX;
+    }
     Ok(())
 }
 
@@ -54,6 +61,8 @@ pub(super) struct State<'p> {
     pub(super) program: &'p WriteProgram,
     pub(super) budget: Budget,
     pub(super) drops_unknown_fields: bool,
+    /// The unit variant that is being written.
+    pub(super) variant_name: &'static str,
     scratch: Option<Box<Scratch>>,
     undecided: Option<Box<Undecided<'p>>>,
 }

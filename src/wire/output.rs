@@ -1,12 +1,17 @@
 //! Appends values to a buffer.
 
+use std::mem::MaybeUninit;
+
 use integer_encoding::VarInt;
 
-use super::varint::{CONTINUE, spread, zigzag};
+use super::varint::{CONTINUE, MASKS, spread, zigzag};
 
 /// Avro's primitive encodings, for `Vec<u8>`. None of them grows a buffer that has room.
 pub(crate) trait Output {
     fn put_long(&mut self, value: i64);
+
+    /// As `put_long`, with no branch on the size: slower for one value, faster for a mixed run.
+    fn put_any_long(&mut self, value: i64);
 
     /// Appends a length, a count or an index, which is usually one byte.
     fn put_length(&mut self, length: usize);
@@ -23,14 +28,32 @@ impl Output for Vec<u8> {
     fn put_long(&mut self, value: i64) {
         let raw = zigzag(value);
         let start = self.len();
-        if raw >> 56 != 0 || self.capacity() - start < 8 {
-            return put_bytewise(self, value);
-        }
+        let Some(room) =
+            self.spare_capacity_mut().first_chunk_mut::<8>().filter(|_| raw >> 56 == 0)
+        else {
+            return put_wide(self, value);
+        };
         let groups = spread(raw);
         let top_bit = (groups | 1).ilog2();
-        let word = groups | (CONTINUE & ((1 << top_bit) - 1));
-        self.extend_from_slice(&word.to_le_bytes());
-        self.truncate(start + top_bit as usize / 8 + 1);
+        *room = (groups | (CONTINUE & ((1 << top_bit) - 1))).to_le_bytes().map(MaybeUninit::new);
+        // SAFETY: the eight bytes after `start` were just written, and `top_bit` is below 64.
+        unsafe { self.set_len(start + top_bit as usize / 8 + 1) };
+    }
+
+    #[inline]
+    fn put_any_long(&mut self, value: i64) {
+        let (raw, start) = (zigzag(value), self.len());
+        let Some(room) = self.spare_capacity_mut().first_chunk_mut::<16>() else {
+            return put_into_little_room(self, value);
+        };
+        // Divides by seven, for any number below 64.
+        let more = ((raw | 1).ilog2() as usize * 37) >> 8;
+        let low = spread(raw) | (CONTINUE & MASKS[more] as u64);
+        // The top bit of the ninth byte is both the value's last bit and the sign of a tenth.
+        let high = raw >> 56 | 0x100;
+        *room = (u128::from(high) << 64 | u128::from(low)).to_le_bytes().map(MaybeUninit::new);
+        // SAFETY: the sixteen bytes after `start` were just written, and `more` is at most nine.
+        unsafe { self.set_len(start + more + 1) };
     }
 
     #[inline]
@@ -38,14 +61,32 @@ impl Output for Vec<u8> {
         if length < 64 {
             self.push(length as u8 * 2);
         } else {
-            put_bytewise(self, length as i64);
+            put_outlined(self, length as i64);
         }
     }
 
     #[inline]
     fn put_bytes(&mut self, bytes: &[u8]) {
-        self.put_length(bytes.len());
-        self.extend_from_slice(bytes);
+        // `memcpy` branches on the length, which the predictor cannot guess for short text. Eight
+        // moves, of which the later ones pile up at the end, copy any such length alike.
+        let (start, length) = (self.len(), bytes.len());
+        let Some([prefix, room @ ..]) = self
+            .spare_capacity_mut()
+            .first_chunk_mut::<33>()
+            .filter(|_| (4..=32).contains(&length))
+        else {
+            return put_any_bytes(self, bytes);
+        };
+        prefix.write(length as u8 * 2);
+        for step in 0..8 {
+            let at = (4 * step).min(length - 4);
+            // SAFETY: `at + 4 <= length <= 32`, so both ranges are in bounds, and they are apart.
+            unsafe {
+                bytes.as_ptr().add(at).copy_to_nonoverlapping(room.as_mut_ptr().add(at).cast(), 4)
+            };
+        }
+        // SAFETY: the prefix and all `length` bytes after it were just written.
+        unsafe { self.set_len(start + 1 + length) };
     }
 
     fn splice_length(&mut self, range: std::ops::Range<usize>, length: usize) {
@@ -60,8 +101,26 @@ impl Output for Vec<u8> {
 }
 
 #[inline(never)]
-fn put_bytewise(out: &mut Vec<u8>, value: i64) {
+fn put_any_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
+    out.put_length(bytes.len());
+    out.extend_from_slice(bytes);
+}
+
+#[cold]
+#[inline(never)]
+fn put_wide(out: &mut Vec<u8>, value: i64) {
+    out.put_any_long(value);
+}
+
+#[cold]
+#[inline(never)]
+fn put_into_little_room(out: &mut Vec<u8>, value: i64) {
     let mut encoded = [0; 10];
     let size = value.encode_var(&mut encoded);
     out.extend_from_slice(&encoded[..size]);
+}
+
+#[inline(never)]
+fn put_outlined(out: &mut Vec<u8>, value: i64) {
+    out.put_long(value);
 }

@@ -3,6 +3,16 @@
 /// The continuation bit of each byte.
 pub(super) const CONTINUE: u64 = 0x8080_8080_8080_8080;
 
+/// For each length of a varint, the bits that it has.
+pub(super) const MASKS: [u128; 11] = {
+    let (mut masks, mut length) = ([0; 11], 1);
+    while length < masks.len() {
+        masks[length] = (1 << (8 * length)) - 1;
+        length += 1;
+    }
+    masks
+};
+
 #[inline]
 pub(super) fn zigzag(value: i64) -> u64 {
     ((value << 1) ^ (value >> 63)) as u64
@@ -32,15 +42,6 @@ pub(super) fn decode(word: u64) -> i64 {
 /// The value of the varint in the first `length` bytes of `wide`, unless it is too large.
 #[inline]
 pub(super) fn decode_wide(wide: u128, length: usize) -> Option<i64> {
-    /// For each length, the bits that the varint has.
-    const MASKS: [u128; 11] = {
-        let (mut masks, mut length) = ([0; 11], 1);
-        while length < masks.len() {
-            masks[length] = (1 << (8 * length)) - 1;
-            length += 1;
-        }
-        masks
-    };
     let own = wide & MASKS.get(length)?;
     let (low, high) = (own as u64, (own >> 64) as u64);
     let top = (high & 0x7f) | (high >> 8 << 7);
