@@ -44,7 +44,6 @@ impl Decimal {
         Self { unscaled: unscaled.into(), scale }
     }
 
-    #[cfg(feature = "bigdecimal")]
     pub(crate) fn scale(&self) -> i32 {
         self.scale
     }

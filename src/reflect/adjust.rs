@@ -6,6 +6,7 @@ use super::description::fixed_name;
 use crate::error::{Result, error};
 use crate::schema::matching::has_rivals;
 use crate::schema::model::{Kind, Named, Node, NodeId};
+use crate::schema::name::qualify;
 use crate::schema::shape::{DecimalForm, Shape};
 use crate::schema::{LogicalType, Type, TypeKind};
 
@@ -140,10 +141,14 @@ impl Builder {
                 ));
             }
         };
+        let named = Named::new(
+            name.map_or_else(|| fixed_name(size, None).into(), |name| qualify(name, "")),
+        );
+        if name.is_some_and(|name| name.contains('.')) {
+            self.pinned.insert(named.full_name.clone());
+        }
         let node = &mut self.graph.nodes[leaf];
-        node.kind = Kind::Fixed(size);
-        node.named =
-            Some(Box::new(Named::new(name.map_or_else(|| fixed_name(size, None), str::to_owned))));
+        (node.kind, node.named) = (Kind::Fixed(size), Some(Box::new(named)));
         Ok(())
     }
 

@@ -66,6 +66,7 @@ impl Builder {
     ) -> Result<(NodeId, bool)> {
         let key = (id, Some(index));
         let named = variant_name(definition, variant);
+        self.pin_if_stated(&named, &definition.naming);
         self.pin_if_stated(&named, &variant.naming);
         if variant.fields.style != Style::Newtype {
             return Ok((

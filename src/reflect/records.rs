@@ -151,6 +151,7 @@ None => Err(error!(
             self.ty(node.node).is_any() && (field.ty.ty.describe)().zero == Some("null");
         let shape = FieldShape {
             name: Some(field.naming.serde_name),
+            aliases: field.naming.aliases,
             position: if field.role == Role::WrittenOnly { None } else { record.next_position() },
             has_serde_default: field.serde_default != SerdeDefault::None || is_optional_value,
             omitted_when_empty: field.omitted_when_empty,

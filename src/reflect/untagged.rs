@@ -66,7 +66,10 @@ fn accepts(taker: Type<'_>, value: Type<'_>, assumed: &mut HashSet<(NodeId, Node
     };
     let is_tagged = |ty: Type<'_>| ty.kind() == TypeKind::Union;
     let is_within_fields = assumed.iter().any(|&(outer, _)| {
-        shape(taker.at(outer)).is_some_and(|style| style != Style::Newtype) && outer != taker.id
+        let outer = taker.at(outer);
+        let has_parts =
+            shape(outer).is_some_and(|style| style != Style::Newtype) || buffered(outer) == Map;
+        has_parts && outer.id != taker.id
     });
     let verdict = match (buffered(taker), buffered(value)) {
         _ if shape(taker) == Some(Style::Newtype) => {
@@ -86,7 +89,11 @@ fn accepts(taker: Type<'_>, value: Type<'_>, assumed: &mut HashSet<(NodeId, Node
         }
         (other, _) if is_tagged(value) => matches!(other, Text | Bytes | Map | Struct | Anything),
         (Anything, _) | (_, Anything) => true,
-        _ if is_within_fields && converts_on_writing(taker, value) => true,
+        _ if (is_within_fields || ties_on_writing(taker, value))
+            && converts_on_writing(taker, value) =>
+        {
+            true
+        }
         (Text, Text) => texts_overlap(taker, value),
         (Text, Integer | Float) => matches!(taker.node().shape, Shape::Decimal { .. }),
         (Text, Bytes) | (Bytes, Text | Sequence) | (Float, Integer) => true,
@@ -120,6 +127,17 @@ fn converts_on_writing(taker: Type<'_>, value: Type<'_>) -> bool {
             matches!(taker.node().shape, Shape::Calendar { .. } | Shape::ByteSequence | Shape::Uuid)
         }
         Bytes | Sequence => is_bytes,
+        _ => false,
+    }
+}
+
+/// A whole variant goes to the branch that suits it best, unless another seems to suit as well.
+fn ties_on_writing(taker: Type<'_>, value: Type<'_>) -> bool {
+    match buffered(value) {
+        Buffered::Integer => value.logical_type().is_some(),
+        Buffered::Bytes | Buffered::Sequence => {
+            matches!(taker.node().shape, Shape::Decimal { .. }) && value.kind() != TypeKind::Array
+        }
         _ => false,
     }
 }

@@ -80,7 +80,9 @@ pub(crate) fn match_fields(writer: Type<'_>, reader: Type<'_>) -> Vec<Source> {
     unmatched.reverse();
     while let Some(index) = unmatched.pop() {
         let field = reader.field_at(index);
-        for alias in field.aliases() {
+        let from_rust =
+            reader.node().shape.record().map_or(&[][..], |shape| shape.fields[index].aliases);
+        for alias in field.aliases().chain(from_rust.iter().copied()) {
             match find(alias, field) {
                 Source::Field(found) if holders[found].is_none_or(|(_, yields)| yields) => {
                     if let Some((displaced, _)) = holders[found].replace((index, false)) {

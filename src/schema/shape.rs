@@ -97,6 +97,8 @@ pub enum Style {
 pub(crate) struct FieldShape {
     /// The name that serde uses. Absent where the Rust type has no such field.
     pub(crate) name: Option<&'static str>,
+    /// The Rust field's aliases, which a schema from text may lack.
+    pub(crate) aliases: &'static [&'static str],
     /// Its place among the fields that serde reads. Absent where serde does not read it.
     pub(crate) position: Option<usize>,
     /// serde supplies a value when the data has none.

@@ -271,13 +271,17 @@ impl<'p> State<'p> {
     pub(super) fn conclude_survey(&mut self, union: &'p UnionWrite) -> Error {
         let keys = std::mem::take(&mut self.scratch().keys);
         let mut fitting = Vec::new();
+        // An untagged enum's map comes before its structs, and takes none of their values.
+        let is_untagged = union.tagging == Some(Tagging::Untagged);
+        let as_map = if is_untagged { 0 } else { usize::MAX - 1 };
         for option in &union.options {
             let rank = match self.peek(option.content()) {
+                WriteOp::Record(_) if is_untagged && option.is_unit => None,
                 &WriteOp::Record(index) => {
                     self.fields_left_out(&self.program.records[index], &keys)
                 }
-                WriteOp::Map(_) => Some(usize::MAX - 1),
-                WriteOp::Array(array) if array.pair.is_some() => Some(usize::MAX - 1),
+                WriteOp::Map(_) => Some(as_map),
+                WriteOp::Array(array) if array.pair.is_some() => Some(as_map),
                 WriteOp::Union(_) | WriteOp::Logical(_) if union.tagging.is_some() => {
                     Some(usize::MAX)
                 }

@@ -103,6 +103,18 @@ fn a_stated_empty_namespace_stays() {
 }
 
 #[test]
+fn a_stated_empty_namespace_covers_variants_and_fixed() {
+    types! {
+        #[avro(namespace = "", union)] enum Flag { On }
+        #[avro(fixed(name = ".Byte"))] struct Octet([u8; 1]);
+        #[avro(namespace = "shop")] struct Twice { a: Flag, b: Flag, c: Octet, d: Octet }
+    }
+    let byte = merged([fixed("Byte", 1), json!({"namespace": ""})]);
+    derives::<Twice>(record!("Twice" + {"namespace": "shop"},
+        a: [record!("Flag_On" + {"namespace": ""})], b: ["Flag_On"], c: byte, d: "Byte"));
+}
+
+#[test]
 fn the_derive_depends_on_no_name_in_scope() {
     #[expect(dead_code, non_camel_case_types)]
     #[no_implicit_prelude]

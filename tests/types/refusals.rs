@@ -65,6 +65,8 @@ fn untagged_variants_that_shadow_later_ones() {
         #[serde(untagged)] enum Either<A, B> { First(A), Second(B) }
         struct Has<T> { x: T }
         struct More { x: i32, y: i32 }
+        #[avro(logical = "timestamp-millis")] struct Millis(i64);
+        #[avro(logical = "big-decimal")] struct Price(String);
     }
     let words = "First could take a value of Second";
     refused::<Either<f64, i32>>(words);
@@ -74,6 +76,10 @@ fn untagged_variants_that_shadow_later_ones() {
     refused::<Either<Has<i32>, More>>(words);
     refused::<Either<Has<SystemTime>, Has<i64>>>(words);
     refused::<Either<Has<Vec<u8>>, Has<String>>>(words);
+    refused::<Either<BTreeMap<String, SystemTime>, Has<i64>>>(words);
+    refused::<Either<SystemTime, Millis>>(words);
+    refused::<Either<Price, Vec<u8>>>(words);
+    refused::<Either<Price, (i32, i32)>>(words);
     refused::<Option<Either<i32, Option<bool>>>>("None could take a value of Second");
     assert!(Schema::of::<Either<More, Has<i32>>>().is_ok());
     assert!(Schema::of::<Either<i32, f64>>().is_ok());

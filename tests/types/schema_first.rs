@@ -47,6 +47,16 @@ fn the_files_aliases_defaults_and_units_resolve_a_writer() {
 }
 
 #[test]
+fn the_rust_fields_aliases_apply_too() {
+    types! {
+        #[avro(schema = include_str!("order.avsc"))]
+        struct Source { #[serde(alias = "via")] channel: String }
+    }
+    derives::<Source>(json(include_str!("order.avsc")));
+    assert_eq!(read::<Source>(record!("Order", via: "string"), b"\x02a").unwrap().channel, "a");
+}
+
+#[test]
 fn it_nests_in_derived_types() {
     types! { struct Swap { old: Option<Order>, new: Vec<Order> } }
     let datum = avro_serde::to_vec(&order(), Schema::of::<Order>().unwrap()).unwrap();

@@ -139,6 +139,15 @@ fn untagged_variants_are_told_apart_by_their_fields() {
 }
 
 #[test]
+fn an_untagged_map_is_not_taken_for_a_unit_or_a_struct() {
+    types! { #[serde(untagged)] enum Data { Nothing, Table(BTreeMap<String, i32>), Point { x: f32 } } }
+    encodes(&Data::Nothing, &[0]);
+    encodes(&Data::Table(BTreeMap::new()), &[2, 0]);
+    encodes(&Data::Table([("x".into(), 1)].into()), b"\x02\x02\x02x\x02\0");
+    encodes(&Data::Point { x: 2.0 }, b"\x04\0\0\0\x40");
+}
+
+#[test]
 fn an_untagged_variant_can_hold_another_enum() {
     types! {
         enum Mode { Idle, Busy }
