@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use avro_serde::Schema;
 use avro_serde::schema::{Type, TypeKind};
 
+use super::check::check;
 use super::modules::{ModulePath, Modules};
 use super::names;
 use super::options::Options;
@@ -26,8 +27,8 @@ pub struct Catalog<'s> {
 }
 
 impl<'s> Catalog<'s> {
-    /// Also gives the modules, in which the names of these types are taken.
-    pub fn new(schemas: &'s [Schema], options: Options) -> (Self, Modules) {
+    /// Also gives the modules, in which the names of these types are taken. Fails as [`check`] does.
+    pub fn new(schemas: &'s [Schema], options: Options) -> Result<(Self, Modules), String> {
         let mut catalog = Self {
             entries: Vec::new(),
             positions: HashMap::new(),
@@ -42,10 +43,12 @@ impl<'s> Catalog<'s> {
             let parts: Vec<_> = parts(ty).collect();
             pending.extend(parts.into_iter().rev());
         }
+        let named = catalog.entries.iter().map(|entry| entry.ty);
+        named.chain(schemas.iter().map(Schema::root)).try_for_each(check)?;
         let modules = catalog.name_entries();
         catalog.break_cycles();
         catalog.spread_lifetimes(options);
-        (catalog, modules)
+        Ok((catalog, modules))
     }
 
     /// In the order in which the schemas first use them.
@@ -152,7 +155,7 @@ impl<'s> Catalog<'s> {
 }
 
 /// The types directly inside `ty`.
-pub fn parts(ty: Type<'_>) -> impl Iterator<Item = Type<'_>> {
+fn parts(ty: Type<'_>) -> impl Iterator<Item = Type<'_>> {
     ty.fields().map(|field| field.ty()).chain(ty.branches()).chain(ty.items())
 }
 

@@ -2,14 +2,15 @@
 
 use avro_serde::schema::Type;
 
-use super::catalog::parts;
-
 /// Well within what the compiler's default recursion limit allows a derive.
 const MAX_NESTING: usize = 24;
 
 /// Checks `ty` as far as the named types that it uses. The error says where the fault is.
 pub fn check(ty: Type<'_>) -> Result<(), String> {
     let name = ty.label();
+    if name.matches('.').count() > MAX_NESTING {
+        return Err(format!("{name:.80}: the namespace has more than {MAX_NESTING} parts"));
+    }
     check_unnamed(ty.branches().chain(ty.items()), 1)
         .and_then(|()| check_json(ty.attributes().map(|(_, json)| json)))
         .map_err(|fault| format!("{name}: {fault}"))?;
@@ -27,7 +28,7 @@ fn check_unnamed<'s>(types: impl Iterator<Item = Type<'s>>, depth: usize) -> Res
             return Err(format!("collections and unions nest more than {MAX_NESTING} deep"));
         }
         check_json(ty.attributes().map(|(_, json)| json))?;
-        check_unnamed(parts(ty), depth + 1)
+        check_unnamed(ty.branches().chain(ty.items()), depth + 1)
     })
 }
 

@@ -83,10 +83,8 @@ impl Generator {
         let paths: Vec<&Path> = paths.iter().map(AsRef::as_ref).collect();
         let schemas =
             Schema::parse_list(texts).map_err(|error| in_files(&error.to_string(), &paths))?;
-        let (catalog, modules) = Catalog::new(&schemas, self.0);
-        let named = catalog.entries().iter().map(|entry| entry.ty);
-        let unfit = named.chain(schemas.iter().map(Schema::root)).try_for_each(check::check);
-        unfit.map_err(|fault| in_files(&fault, &paths))?;
+        let (catalog, modules) =
+            Catalog::new(&schemas, self.0).map_err(|fault| in_files(&fault, &paths))?;
         let mut items = Items::new(&catalog, self.0, modules);
         for (schema, path) in schemas.iter().zip(paths) {
             items.root(schema.root(), &path.file_stem().unwrap_or_default().to_string_lossy());

@@ -52,7 +52,7 @@ impl Scratch {
         let mut main = "#![deny(warnings)]\n".to_owned();
         for (index, code) in self.modules.iter().enumerate() {
             write(&format!("src/case_{index}.rs"), code);
-            writeln!(main, r#"pub mod case_{index} {{ include!("case_{index}.rs"); }}"#).unwrap();
+            writeln!(main, r#"mod case_{index} {{ include!("case_{index}.rs"); }}"#).unwrap();
         }
         write("src/main.rs", &format!("{main}{functions}\nfn main() {{\n{}}}\n", self.statements));
         write(

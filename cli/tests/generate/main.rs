@@ -154,5 +154,8 @@ fn nesting_is_refused_before_the_stack_runs_out() {
     assert!(generate(&record_of(&arrays(24))).contains("i32"));
     assert!(generate(&record_of(&attribute(127))).contains("type_attr"));
     assert_eq!(error(arrays(200)), "r: R.f: collections and unions nest more than 24 deep");
+    let namespace =
+        format!(r#"{{"type": "fixed", "name": "{}F", "size": 1}}"#, "a.".repeat(99_999));
+    assert!(error(namespace).ends_with("the namespace has more than 24 parts"));
     assert!(error(attribute(500)).contains("cannot be written in Rust"));
 }
