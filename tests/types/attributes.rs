@@ -23,10 +23,12 @@ fn names_docs_order_and_custom_attributes() {
         }
     }
     let schema = record!(
-        "Package" + {"namespace": "post", "doc": "A parcel,\n\"quoted\".", "aliases": ["Box", "old.Crate"],
+        "Package" + {"namespace": "post", "doc": "A parcel,\n\"quoted\".", "aliases": ["Box",
+            "old.Crate"],
             "owner": "depot", "x-limits": {"kg": [1, -2.5]}},
         kg: {"type": "int", "unit": "kg"}
-            + {"doc": "Weight.", "order": "descending", "aliases": ["mass"], "field-id": 7, "pii": false});
+            + {"doc": "Weight.", "order": "descending", "aliases": ["mass"], "field-id": 7,
+                "pii": false});
     round_trip(Parcel { weight: 1 }, schema, &[2]);
     assert_eq!(read::<Parcel>(record!("Box", mass: "int"), &[2]).unwrap(), Parcel { weight: 1 });
 }
@@ -34,12 +36,17 @@ fn names_docs_order_and_custom_attributes() {
 #[test]
 fn attributes_of_enums_and_variants() {
     types! {
-        #[avro(namespace = "a", attr(v = 1))] enum Plain { One }
+        #[avro(namespace = "a", attr(v = 1))]
+        enum Plain {
+            One,
+        }
         #[avro(namespace = "a")]
         enum Mixed {
             /// First.
-            #[avro(namespace = "b", attr(v = 2))] One,
-            #[avro(name = "Second", alias = "Two", attr(v = 3))] Two(i32),
+            #[avro(namespace = "b", attr(v = 2))]
+            One,
+            #[avro(name = "Second", alias = "Two", attr(v = 3))]
+            Two(i32),
         }
     }
     round_trip(
@@ -55,18 +62,32 @@ fn attributes_of_enums_and_variants() {
 #[test]
 fn defaults_are_json() {
     types! {
-        enum Channel { Web, Shop }
-        struct Spot { x: i32 }
+        enum Channel {
+            Web,
+            Shop,
+        }
+        struct Spot {
+            x: i32,
+        }
         struct Defaults {
-            #[avro(default = -3)] number: i64,
-            #[avro(default = -1.5)] real: f32,
-            #[avro(default = "é")] text: String,
-            #[avro(default = b"\xff")] bytes: Vec<u8>,
-            #[avro(default = "Shop")] channel: Channel,
-            #[avro(default = [{"x": 1}])] spots: Vec<Spot>,
-            #[avro(default = {"a": true})] flags: BTreeMap<String, bool>,
-            #[avro(default = 2)] some: Option<i32>,
-            #[avro(default = null)] none: Option<i32>,
+            #[avro(default = -3)]
+            number: i64,
+            #[avro(default = -1.5)]
+            real: f32,
+            #[avro(default = "é")]
+            text: String,
+            #[avro(default = b"\xff")]
+            bytes: Vec<u8>,
+            #[avro(default = "Shop")]
+            channel: Channel,
+            #[avro(default = [{"x": 1}])]
+            spots: Vec<Spot>,
+            #[avro(default = {"a": true})]
+            flags: BTreeMap<String, bool>,
+            #[avro(default = 2)]
+            some: Option<i32>,
+            #[avro(default = null)]
+            none: Option<i32>,
         }
     }
     let schema = record!("Defaults",
@@ -89,7 +110,12 @@ fn defaults_are_json() {
 
 #[test]
 fn an_option_can_go_without_a_default() {
-    types! { struct Form { #[avro(no_default)] answer: Option<i32> } }
+    types! {
+        struct Form {
+            #[avro(no_default)]
+            answer: Option<i32>,
+        }
+    }
     round_trip(Form { answer: None }, record!("Form", answer: ["null", "int"]), &[0]);
     fails(read::<Form>(record!("Form"), &[]), "Form.answer: the writer has no such field");
 }
@@ -98,13 +124,18 @@ fn an_option_can_go_without_a_default() {
 fn the_place_of_null_and_unions_of_one() {
     types! {
         struct Unions {
-            #[avro(null_at = 1)] last: Option<i32>,
-            #[avro(null_at = 1)] items: Vec<Option<i32>>,
-            #[avro(union)] single: i32,
+            #[avro(null_at = 1)]
+            last: Option<i32>,
+            #[avro(null_at = 1)]
+            items: Vec<Option<i32>>,
+            #[avro(union)]
+            single: i32,
         }
-        #[avro(union)] enum Never {}
+        #[avro(union)]
+        enum Never {}
     }
-    let schema = record!("Unions", last: ["int", "null"], items: (array(json!(["int", "null"]))), single: ["int"]);
+    let schema = record!("Unions", last: ["int", "null"],
+        items: (array(json!(["int", "null"]))), single: ["int"]);
     round_trip_by_hints(
         Unions { last: None, items: vec![Some(1)], single: 2 },
         schema,
@@ -117,15 +148,19 @@ fn the_place_of_null_and_unions_of_one() {
 fn a_fixed_takes_a_name_and_any_size() {
     types! {
         /// A digest.
-        #[avro(namespace = "crypto")] struct Md5([u8; 2]);
+        #[avro(namespace = "crypto")]
+        struct Md5([u8; 2]);
         struct Keys {
             hash: Md5,
-            #[avro(fixed(name = "Salt"))] salt: [u8; 2],
-            #[avro(fixed(name = "Key", size = 3))] key: Option<Vec<u8>>,
+            #[avro(fixed(name = "Salt"))]
+            salt: [u8; 2],
+            #[avro(fixed(name = "Key", size = 3))]
+            key: Option<Vec<u8>>,
         }
     }
     let hash = merged([fixed("Md5", 2), json!({"namespace": "crypto", "doc": "A digest."})]);
-    let schema = record!("Keys", hash: hash, salt: (fixed("Salt", 2)), key: ["null", fixed("Key", 3)] + {"default": null});
+    let schema = record!("Keys", hash: hash, salt: (fixed("Salt", 2)),
+        key: ["null", fixed("Key", 3)] + {"default": null});
     let keys = Keys { hash: Md5([1, 2]), salt: [3, 4], key: Some(vec![5, 6, 7]) };
     round_trip_by_hints(keys.clone(), schema.clone(), &[1, 2, 3, 4, 2, 5, 6, 7]);
     fails(
@@ -145,11 +180,16 @@ fn every_logical_type_can_annotate_a_raw_value() {
     on_integers!("date" "time-millis" "time-micros" "timestamp-millis" "timestamp-micros" "timestamp-nanos"
         "local-timestamp-millis" "local-timestamp-micros" "local-timestamp-nanos");
     types! {
-        #[avro(logical = "uuid")] struct Text(String);
-        #[avro(logical = "uuid")] struct Id([u8; 16]);
-        #[avro(logical = "duration")] struct Term([u8; 12]);
-        #[avro(logical = "big-decimal")] struct Big(Vec<u8>);
-        #[avro(decimal(precision = 4, scale = 2))] struct Cents([u8; 2]);
+        #[avro(logical = "uuid")]
+        struct Text(String);
+        #[avro(logical = "uuid")]
+        struct Id([u8; 16]);
+        #[avro(logical = "duration")]
+        struct Term([u8; 12]);
+        #[avro(logical = "big-decimal")]
+        struct Big(Vec<u8>);
+        #[avro(decimal(precision = 4, scale = 2))]
+        struct Cents([u8; 2]);
     }
     let nil = "00000000-0000-0000-0000-000000000000";
     round_trip_by_hints(Text(nil.into()), logical("uuid"), &[b"\x48", nil.as_bytes()].concat());
@@ -161,7 +201,10 @@ fn every_logical_type_can_annotate_a_raw_value() {
 
 #[test]
 fn a_logical_type_reaches_through_options_and_collections() {
-    types! { #[avro(logical = "date")] struct Days(Option<Vec<BTreeMap<String, i32>>>); }
+    types! {
+        #[avro(logical = "date")]
+        struct Days(Option<Vec<BTreeMap<String, i32>>>);
+    }
     let days = Days(Some(vec![[("a".into(), 1)].into()]));
     round_trip_by_hints(
         days,

@@ -65,7 +65,10 @@ fn system_time() {
 
 #[test]
 fn a_time_needs_a_unit_from_one_side() {
-    types! { #[avro(logical = "timestamp-millis")] struct Stated(SystemTime); }
+    types! {
+        #[avro(logical = "timestamp-millis")]
+        struct Stated(SystemTime);
+    }
     let second = SystemTime::UNIX_EPOCH + Duration::from_secs(1);
     fails(read::<SystemTime>("long", &[2]), "#[avro(logical");
     fails(write(&second, "long"), "the schema needs long");

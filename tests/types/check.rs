@@ -11,7 +11,8 @@ use serde_json::{Value as Json, json};
 /// Derives all that [`round_trip`] needs for each item.
 macro_rules! types {
     ($($item:item)*) => {$(
-        #[derive(avro_serde::AvroSchema, serde::Serialize, serde::Deserialize, Clone, Debug, PartialEq)]
+        #[derive(avro_serde::AvroSchema, serde::Serialize, serde::Deserialize, Clone, Debug,
+            PartialEq)]
         $item
     )*};
 }

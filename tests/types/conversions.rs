@@ -8,9 +8,12 @@ use serde_json::json;
 use crate::check::*;
 
 types! {
-    #[avro(logical = "timestamp-millis")] struct Millis(i64);
-    #[avro(logical = "timestamp-nanos")] struct Nanos(i64);
-    #[avro(logical = "time-millis")] struct Clock(i32);
+    #[avro(logical = "timestamp-millis")]
+    struct Millis(i64);
+    #[avro(logical = "timestamp-nanos")]
+    struct Nanos(i64);
+    #[avro(logical = "time-millis")]
+    struct Clock(i32);
 }
 
 #[test]
@@ -44,7 +47,10 @@ fn an_annotation_on_one_side_leaves_the_number_alone() {
 
 #[test]
 fn units_are_kept_between_a_map_and_an_array_of_pairs() {
-    types! { #[avro(logical = "map")] struct Pairs(BTreeMap<i32, Millis>); }
+    types! {
+        #[avro(logical = "map")]
+        struct Pairs(BTreeMap<i32, Millis>);
+    }
     let (table, micros) = (BTreeMap::from([(7, Millis(1))]), logical("timestamp-micros"));
     let pairs =
         merged([array(record!("Pair", key: "int", value: micros)), json!({"logicalType": "map"})]);

@@ -23,10 +23,12 @@ macro_rules! library {
 
         #[test]
         fn is_a_big_decimal_with_no_attribute() {
-            for (text, datum) in [("12.34", &b"\x08\x04\x04\xd2\x04"[..]), ("-0.1", b"\x06\x02\xff\x02"), ("0", b"\x06\x02\0\0")] {
+            for (text, datum) in [("12.34", &b"\x08\x04\x04\xd2\x04"[..]), ("-0.1",
+                b"\x06\x02\xff\x02"), ("0", b"\x06\x02\0\0")] {
                 round_trip_by_hints(number(text), logical("big-decimal"), datum);
                 round_trip_by_hints(Fast(number(text)), logical("big-decimal"), datum);
-                crate::tagging::survives_buffering((number(text), Fast(number(text))), &datum.repeat(2));
+                crate::tagging::survives_buffering((number(text), Fast(number(text))),
+                    &datum.repeat(2));
             }
         }
 
@@ -37,7 +39,8 @@ macro_rules! library {
             round_trip_by_hints(Money(Fast(number("-1.28"))), decimal(6, 2), &[2, 128]);
             let price = merged([decimal(6, 2), fixed("Fixed_4_decimal_6_2", 4)]);
             let schema = record!("Row", price: ["null", price] + {"default": null});
-            round_trip_by_hints(Row { price: Some(number("-1")) }, schema, &[2, 255, 255, 255, 156]);
+            round_trip_by_hints(Row { price: Some(number("-1")) }, schema, &[2, 255, 255, 255,
+                156]);
         }
 
         #[track_caller]
@@ -56,7 +59,8 @@ macro_rules! library {
             converts_exactly(|text| Fast(number(text)));
             converts_exactly(|text| Money(number(text)));
             fails(read::<Money<$type>>(decimal(9, 4), b"\x06\x01\xe2\x09"), "without rounding");
-            fails(read::<Money<Fast<$type>>>(decimal(9, 0), b"\x06\x01\xe2\x09"), "too many digits");
+            fails(read::<Money<Fast<$type>>>(decimal(9, 0), b"\x06\x01\xe2\x09"),
+                "too many digits");
         }
 
         #[test]
@@ -77,10 +81,12 @@ macro_rules! library {
                 }
                 struct Mistaken { #[avro(default = "1.5")] fee: Money<$type> }
             }
-            let fees = Fees { number: Money(number("1.5")), bytes: Money(number("0.48")), big: number("-0.1") };
+            let fees = Fees { number: Money(number("1.5")), bytes: Money(number("0.48")),
+                big: number("-0.1") };
             assert_eq!(read::<Fees>(record!("Fees"), &[]).unwrap(), fees);
             let schema = record!("Fees", number: (decimal(6, 2)) + {"default": "\0\u{96}"},
-                bytes: (decimal(6, 2)) + {"default": "0"}, big: (logical("big-decimal")) + {"default": "\u{2}\u{ff}\u{2}"});
+                bytes: (decimal(6, 2)) + {"default": "0"},
+                    big: (logical("big-decimal")) + {"default": "\u{2}\u{ff}\u{2}"});
             round_trip(fees, schema, b"\x04\0\x96\x020\x06\x02\xff\x02");
             fails(avro_serde::Schema::of::<Mistaken>(), "write `default = 1.5` for the number");
         }
@@ -113,7 +119,10 @@ mod bigdecimal_type {
 
     #[test]
     fn precision_goes_beyond_38_digits() {
-        types! { #[avro(decimal(precision = 60, scale = 1))] struct Huge<T>(T); }
+        types! {
+            #[avro(decimal(precision = 60, scale = 1))]
+            struct Huge<T>(T);
+        }
         let two_to_the_160 = number("146150163733090291820368483271628301965593254297.6");
         let datum = [&[42, 1][..], &[0; 20]].concat();
         round_trip_by_hints(Huge(two_to_the_160.clone()), decimal(60, 1), &datum);

@@ -7,12 +7,33 @@ use serde_json::json;
 use crate::check::*;
 
 types! {
-    enum Suit { Hearts, #[serde(alias = "Clovers")] Clubs, #[serde(other)] Unknown }
-    enum Shape { Dot, Circle(f32), Line(i32, i32), Box { width: i32 } }
-    enum Contact { Email(String), Phone(String) }
-    struct Opened { door: i32 }
-    struct Closed { door: i32 }
-    enum Door { Opened(Opened), Closed(Closed) }
+    enum Suit {
+        Hearts,
+        #[serde(alias = "Clovers")]
+        Clubs,
+        #[serde(other)]
+        Unknown,
+    }
+    enum Shape {
+        Dot,
+        Circle(f32),
+        Line(i32, i32),
+        Box { width: i32 },
+    }
+    enum Contact {
+        Email(String),
+        Phone(String),
+    }
+    struct Opened {
+        door: i32,
+    }
+    struct Closed {
+        door: i32,
+    }
+    enum Door {
+        Opened(Opened),
+        Closed(Closed),
+    }
 }
 
 fn shape_branches() -> Vec<serde_json::Value> {
@@ -38,7 +59,14 @@ fn symbols_match_by_name_then_alias_then_default() {
 
 #[test]
 fn any_unit_variant_can_be_the_default() {
-    types! { enum Level { #[avro(default)] Unset, #[avro(name = "HIGH")] High } }
+    types! {
+        enum Level {
+            #[avro(default)]
+            Unset,
+            #[avro(name = "HIGH")]
+            High,
+        }
+    }
     let schema = merged([symbols("Level", &["Unset", "HIGH"]), json!({"default": "Unset"})]);
     round_trip(Level::High, schema, &[2]);
     assert_eq!(read::<Level>(symbols("Level", &["LOW", "HIGH"]), &[0]).unwrap(), Level::Unset);
@@ -54,7 +82,13 @@ fn every_style_of_variant_is_a_branch() {
 
 #[test]
 fn newtype_variants_over_distinct_types_are_a_bare_union() {
-    types! { enum Key { Null(()), Int(i32), String(String) } }
+    types! {
+        enum Key {
+            Null(()),
+            Int(i32),
+            String(String),
+        }
+    }
     round_trip_by_hints(Key::Null(()), json!(["null", "int", "string"]), &[0]);
     round_trip_by_hints(Key::String("a".into()), json!(["null", "int", "string"]), b"\x04\x02a");
     let schema = json!([record!("Opened", door: "int"), record!("Closed", door: "int")]);
@@ -70,7 +104,13 @@ fn a_second_variant_of_one_type_is_wrapped() {
 
 #[test]
 fn a_variant_that_holds_a_union_is_wrapped() {
-    types! { enum Nested { Maybe(Option<i32>), Contact(Contact), Shape(Shape) } }
+    types! {
+        enum Nested {
+            Maybe(Option<i32>),
+            Contact(Contact),
+            Shape(Shape),
+        }
+    }
     let contact = json!(["string", record!("Contact_Phone", value: "string")]);
     derives::<Nested>(json!([
         record!("Nested_Maybe", value: ["null", "int"]),
@@ -89,8 +129,10 @@ fn an_optional_enum_is_one_flat_union_with_null_anywhere() {
     types! {
         struct Slots {
             first: Option<Contact>,
-            #[avro(null_at = 1)] middle: Option<Contact>,
-            #[avro(null_at = 2)] last: Option<Contact>,
+            #[avro(null_at = 1)]
+            middle: Option<Contact>,
+            #[avro(null_at = 2)]
+            last: Option<Contact>,
         }
     }
     let phone = Some(Contact::Phone("a".into()));
@@ -111,7 +153,13 @@ fn an_optional_enum_is_one_flat_union_with_null_anywhere() {
 
 #[test]
 fn enums_recurse_through_a_record() {
-    types! { enum Tree { Leaf(i32), Many(Vec<Tree>), Not(Box<Tree>) } }
+    types! {
+        enum Tree {
+            Leaf(i32),
+            Many(Vec<Tree>),
+            Not(Box<Tree>),
+        }
+    }
     let not = record!("Tree_Not", value: ["int", "Tree_Many", "Tree_Not"]);
     let many = record!("Tree_Many", value: (array(json!(["int", "Tree_Many", not]))));
     let tree = Tree::Many(vec![Tree::Not(Box::new(Tree::Leaf(1)))]);
@@ -120,7 +168,16 @@ fn enums_recurse_through_a_record() {
 
 #[test]
 fn skipped_variants_shift_nothing() {
-    types! { enum Step { #[serde(skip)] Local(String), First(i32), #[serde(skip_deserializing)] Old(bool), Last(String) } }
+    types! {
+        enum Step {
+            #[serde(skip)]
+            Local(String),
+            First(i32),
+            #[serde(skip_deserializing)]
+            Old(bool),
+            Last(String),
+        }
+    }
     round_trip(Step::Last("a".into()), json!(["int", "boolean", "string"]), b"\x04\x02a");
     let schema = Schema::of::<Step>().unwrap();
     assert_eq!(to_vec(&Step::Old(true), schema).unwrap(), [2, 1]);
@@ -133,7 +190,12 @@ fn variants_are_added_reordered_and_renamed() {
     types! {
         #[avro(alias = "Shape")]
         enum Figure {
-            #[serde(alias = "Box")] Square { #[serde(default)] height: i32, width: i64 },
+            #[serde(alias = "Box")]
+            Square {
+                #[serde(default)]
+                height: i32,
+                width: i64,
+            },
             Text(String),
             Round(f64),
             Dot,
@@ -149,7 +211,16 @@ fn variants_are_added_reordered_and_renamed() {
 
 #[test]
 fn an_unknown_branch_is_skipped_for_the_other_variant() {
-    types! { #[avro(name = "Shape")] enum Known { Box { width: i32 }, #[serde(other)] Other } }
+    types! {
+        #[avro(name = "Shape")]
+        enum Known {
+            Box {
+                width: i32,
+            },
+            #[serde(other)]
+            Other,
+        }
+    }
     let old = vec![Shape::Line(1, 2), Shape::Circle(1.5), Shape::Box { width: 3 }];
     assert_eq!(
         evolve::<Vec<Known>, _>(&old).unwrap(),
@@ -160,8 +231,18 @@ fn an_unknown_branch_is_skipped_for_the_other_variant() {
 #[test]
 fn a_named_variant_can_move_past_another_of_its_type() {
     types! {
-        enum Old { #[avro(name = "Email")] Email(String), #[avro(name = "Phone")] Phone(String) }
-        enum New { #[avro(name = "Phone")] Phone(String), #[avro(name = "Email")] Email(String) }
+        enum Old {
+            #[avro(name = "Email")]
+            Email(String),
+            #[avro(name = "Phone")]
+            Phone(String),
+        }
+        enum New {
+            #[avro(name = "Phone")]
+            Phone(String),
+            #[avro(name = "Email")]
+            Email(String),
+        }
     }
     let schema = json!([record!("Email", value: "string"), record!("Phone", value: "string")]);
     round_trip(Old::Email("a".into()), schema, b"\0\x02a");
@@ -170,7 +251,12 @@ fn a_named_variant_can_move_past_another_of_its_type() {
 
 #[test]
 fn a_unit_enum_can_be_a_union_from_the_start() {
-    types! { #[avro(union, name = "Shape")] enum Early { Dot } }
+    types! {
+        #[avro(union, name = "Shape")]
+        enum Early {
+            Dot,
+        }
+    }
     round_trip(Early::Dot, json!([record!("Shape_Dot")]), &[0]);
     assert_eq!(evolve::<Shape, _>(&Early::Dot).unwrap(), Shape::Dot);
     fails(read::<Shape>(symbols("Shape", &["Dot"]), &[0]), "the writer has enum Shape");

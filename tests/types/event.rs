@@ -16,21 +16,30 @@ mod first {
         #[avro(namespace = "shop")]
         #[serde(rename_all = "camelCase")]
         pub struct Event {
-            #[serde(flatten)] pub header: Header,
+            #[serde(flatten)]
+            pub header: Header,
             pub order_id: u64,
             pub changes: Vec<Change>,
-            #[serde(default, skip_serializing_if = "BTreeMap::is_empty")] pub stock: BTreeMap<u32, i32>,
+            #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+            pub stock: BTreeMap<u32, i32>,
         }
         pub struct Header {
-            #[avro(fixed)] pub id: Uuid,
-            #[avro(logical = "timestamp-millis")] pub at: DateTime<Utc>,
+            #[avro(fixed)]
+            pub id: Uuid,
+            #[avro(logical = "timestamp-millis")]
+            pub at: DateTime<Utc>,
             pub signature: Option<Vec<u8>>,
         }
         #[avro(namespace = "shop")]
         #[serde(tag = "type", rename_all = "snake_case")]
         pub enum Change {
-            Paid { #[avro(decimal(precision = 10, scale = 2))] amount: Decimal },
-            Shipped { due: NaiveDate },
+            Paid {
+                #[avro(decimal(precision = 10, scale = 2))]
+                amount: Decimal,
+            },
+            Shipped {
+                due: NaiveDate,
+            },
             Cancelled,
         }
     }
@@ -43,19 +52,28 @@ mod second {
         #[avro(namespace = "shop.v2")]
         pub struct Event {
             pub changes: Vec<Change>,
-            #[serde(with = "avro_serde::direct")] pub at: DateTime<Utc>,
+            #[serde(with = "avro_serde::direct")]
+            pub at: DateTime<Utc>,
             pub id: Uuid,
-            #[serde(alias = "orderId")] pub order: u64,
+            #[serde(alias = "orderId")]
+            pub order: u64,
             pub signature: Option<serde_bytes::ByteBuf>,
             pub stock: BTreeMap<u64, i64>,
         }
         #[avro(namespace = "shop.v2")]
         #[serde(rename_all = "snake_case")]
         pub enum Change {
-            Cancelled { reason: Option<String> },
+            Cancelled {
+                reason: Option<String>,
+            },
             Refunded(Decimal),
-            Shipped { due: NaiveDate },
-            Paid { #[avro(decimal(precision = 14, scale = 4))] amount: Decimal },
+            Shipped {
+                due: NaiveDate,
+            },
+            Paid {
+                #[avro(decimal(precision = 14, scale = 4))]
+                amount: Decimal,
+            },
         }
     }
 }

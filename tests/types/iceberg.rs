@@ -14,13 +14,20 @@ mod cases;
 
 types! {
     struct ManifestFile {
-        #[avro(field_id = 504)] added: Option<i32>,
-        #[avro(field_id = 500)] path: String,
+        #[avro(field_id = 504)]
+        added: Option<i32>,
+        #[avro(field_id = 500)]
+        path: String,
     }
-    struct ManifestEntry { #[avro(field_id = 2)] file: DataFile }
+    struct ManifestEntry {
+        #[avro(field_id = 2)]
+        file: DataFile,
+    }
     struct DataFile {
-        #[avro(field_id = 108)] sizes: Option<BTreeMap<i32, i64>>,
-        #[avro(field_id = 125, logical = "map")] lowest: Option<BTreeMap<i32, Vec<u8>>>,
+        #[avro(field_id = 108)]
+        sizes: Option<BTreeMap<i32, i64>>,
+        #[avro(field_id = 125, logical = "map")]
+        lowest: Option<BTreeMap<i32, Vec<u8>>>,
     }
 }
 
@@ -56,8 +63,14 @@ fn a_map_can_be_declared_as_an_array_of_pairs() {
 #[test]
 fn pairs_can_also_be_a_vector() {
     types! {
-        struct Pair { #[avro(field_id = 117)] key: i32, #[avro(field_id = 118)] value: i64 }
-        #[avro(type_attr(logicalType = "map"))] struct Sizes(Vec<Pair>);
+        struct Pair {
+            #[avro(field_id = 117)]
+            key: i32,
+            #[avro(field_id = 118)]
+            value: i64,
+        }
+        #[avro(type_attr(logicalType = "map"))]
+        struct Sizes(Vec<Pair>);
     }
     let pair = record!("Pair", key: "int" + {"field-id": 117}, value: "long" + {"field-id": 118});
     let sizes = Sizes(vec![Pair { key: 1, value: 2 }]);

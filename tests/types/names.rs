@@ -9,13 +9,23 @@ use serde_json::json;
 use crate::check::*;
 
 types! {
-    struct Order { id: i32 }
-    struct Envelope<T> { body: T }
+    struct Order {
+        id: i32,
+    }
+    struct Envelope<T> {
+        body: T,
+    }
 }
 
 #[test]
 fn each_instance_of_a_generic_type_has_its_own_name() {
-    types! { struct Both { order: Envelope<Order>, list: Envelope<Vec<Option<i64>>>, again: Envelope<Order> } }
+    types! {
+        struct Both {
+            order: Envelope<Order>,
+            list: Envelope<Vec<Option<i64>>>,
+            again: Envelope<Order>,
+        }
+    }
     let schema = record!("Both",
         order: (record!("Envelope_Order", body: (record!("Order", id: "int")))),
         list: (record!("Envelope_array_optional_long", body: (array(json!(["null", "long"]))))),
@@ -30,7 +40,11 @@ fn each_instance_of_a_generic_type_has_its_own_name() {
 
 #[test]
 fn const_parameters_are_part_of_the_name() {
-    types! { struct Digest<const N: usize> { bytes: avro_serde::Fixed<N> } }
+    types! {
+        struct Digest<const N: usize> {
+            bytes: avro_serde::Fixed<N>,
+        }
+    }
     round_trip(
         Digest { bytes: [1, 2].into() },
         record!("Digest_2", bytes: (fixed("Fixed_2", 2))),
@@ -57,9 +71,16 @@ fn only_parameters_that_are_written_need_a_schema() {
 #[test]
 fn types_recurse_by_name() {
     types! {
-        struct List<T> { item: T, next: Option<Box<Self>> }
-        struct Folder { files: Vec<File> }
-        struct File { parent: Option<Box<Folder>> }
+        struct List<T> {
+            item: T,
+            next: Option<Box<Self>>,
+        }
+        struct Folder {
+            files: Vec<File>,
+        }
+        struct File {
+            parent: Option<Box<Folder>>,
+        }
     }
     let list = List { item: 1, next: Some(Box::new(List { item: 2, next: None })) };
     round_trip_by_hints(
@@ -74,40 +95,70 @@ fn types_recurse_by_name() {
 
 #[test]
 fn a_type_has_no_namespace_unless_it_is_given_one() {
-    types! { #[avro(namespace = "shop")] struct Cart { order: Order } }
-    let schema = record!("Cart" + {"namespace": "shop"}, order: (record!("Order" + {"namespace": ""}, id: "int")));
+    types! {
+        #[avro(namespace = "shop")]
+        struct Cart {
+            order: Order,
+        }
+    }
+    let schema = record!("Cart" + {"namespace": "shop"},
+        order: (record!("Order" + {"namespace": ""}, id: "int")));
     round_trip(Cart { order: Order { id: 1 } }, schema, &[2]);
 }
 
 #[test]
 fn a_type_joins_the_namespace_that_must_refer_back_to_it() {
     types! {
-        struct Keys { public: [u8; 1], private: [u8; 1] }
-        #[avro(namespace = "shop")] struct Swap { old: Keys, new: Keys }
+        struct Keys {
+            public: [u8; 1],
+            private: [u8; 1],
+        }
+        #[avro(namespace = "shop")]
+        struct Swap {
+            old: Keys,
+            new: Keys,
+        }
     }
     let keys = Keys { public: [1], private: [2] };
     let schema = record!("Swap" + {"namespace": "shop"},
-        old: (record!("Keys", public: (fixed("Fixed_1", 1)), private: "shop.Fixed_1")), new: "shop.Keys");
+        old: (record!("Keys", public: (fixed("Fixed_1", 1)), private: "shop.Fixed_1")),
+            new: "shop.Keys");
     round_trip(Swap { old: keys.clone(), new: keys }, schema, &[1, 2, 1, 2]);
 }
 
 #[test]
 fn a_stated_empty_namespace_stays() {
     types! {
-        #[avro(namespace = "")] struct Unit;
-        #[avro(namespace = "shop")] struct Twice { a: Unit, b: Unit }
+        #[avro(namespace = "")]
+        struct Unit;
+        #[avro(namespace = "shop")]
+        struct Twice {
+            a: Unit,
+            b: Unit,
+        }
     }
     derives::<Twice>(
-        record!("Twice" + {"namespace": "shop"}, a: (record!("Unit" + {"namespace": ""})), b: "Unit"),
+        record!("Twice" + {"namespace": "shop"}, a: (record!("Unit" + {"namespace": ""})),
+            b: "Unit"),
     );
 }
 
 #[test]
 fn a_stated_empty_namespace_covers_variants_and_fixed() {
     types! {
-        #[avro(namespace = "", union)] enum Flag { On }
-        #[avro(fixed(name = ".Byte"))] struct Octet([u8; 1]);
-        #[avro(namespace = "shop")] struct Twice { a: Flag, b: Flag, c: Octet, d: Octet }
+        #[avro(namespace = "", union)]
+        enum Flag {
+            On,
+        }
+        #[avro(fixed(name = ".Byte"))]
+        struct Octet([u8; 1]);
+        #[avro(namespace = "shop")]
+        struct Twice {
+            a: Flag,
+            b: Flag,
+            c: Octet,
+            d: Octet,
+        }
     }
     let byte = merged([fixed("Byte", 1), json!({"namespace": ""})]);
     derives::<Twice>(record!("Twice" + {"namespace": "shop"},
@@ -136,7 +187,8 @@ fn the_derive_depends_on_no_name_in_scope() {
         }
     }
     derives::<hostile::Definition<1>>(
-        record!("Definition_1", day: ["null", logical("date")] + {"default": null}, description: "int"),
+        record!("Definition_1", day: ["null", logical("date")] + {"default": null},
+            description: "int"),
     );
 }
 
@@ -144,7 +196,12 @@ fn the_derive_depends_on_no_name_in_scope() {
 fn types_from_a_macro_keep_their_checks_and_adapters() {
     macro_rules! wrapper {
         ($name:ident, $type:ty) => {
-            types! { struct $name { #[serde(default)] value: $type } }
+            types! {
+                struct $name {
+                    #[serde(default)]
+                    value: $type,
+                }
+            }
         };
     }
     wrapper!(Made, Option<Vec<u8>>);

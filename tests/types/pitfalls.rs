@@ -8,7 +8,12 @@ use crate::check::*;
 
 #[test]
 fn fields_in_another_order_are_not_swapped() {
-    types! { struct Leg { to: String, from: String } }
+    types! {
+        struct Leg {
+            to: String,
+            from: String,
+        }
+    }
     let (schema, leg) =
         (record!("Leg", from: "string", to: "string"), Leg { to: "b".into(), from: "a".into() });
     assert_eq!(write(&leg, schema.clone()).unwrap(), b"\x02a\x02b");
@@ -18,8 +23,15 @@ fn fields_in_another_order_are_not_swapped() {
 
 #[test]
 fn a_skipped_field_takes_its_default_or_is_named() {
-    types! { struct Note { #[serde(skip_serializing_if = "Option::is_none")] title: Option<String>, stars: Option<i32> } }
-    let schema = record!("Note", title: ["null", "string"] + {"default": null}, stars: ["null", "int"] + {"default": null});
+    types! {
+        struct Note {
+            #[serde(skip_serializing_if = "Option::is_none")]
+            title: Option<String>,
+            stars: Option<i32>,
+        }
+    }
+    let schema = record!("Note", title: ["null", "string"] + {"default": null},
+        stars: ["null", "int"] + {"default": null});
     let note = Note { title: None, stars: Some(2) };
     round_trip_by_hints(note.clone(), schema, &[0, 2, 4]);
     let required = record!("Note", title: "string", stars: "int");
@@ -29,7 +41,12 @@ fn a_skipped_field_takes_its_default_or_is_named() {
 
 #[test]
 fn an_optional_enum_picks_its_own_branch() {
-    types! { enum Count { Int(i32), Long(i64) } }
+    types! {
+        enum Count {
+            Int(i32),
+            Long(i64),
+        }
+    }
     round_trip_by_hints(Some(Count::Long(5)), json!(["null", "int", "long"]), &[4, 10]);
     for (schema, long, null) in
         [(json!(["int", "null", "long"]), 4, 2), (json!(["int", "long", "null"]), 2, 4)]
@@ -53,10 +70,16 @@ fn a_byte_array_is_a_fixed_of_its_length_only() {
 #[cfg(feature = "uuid")]
 #[test]
 fn a_uuid_takes_its_form_from_the_schema() {
-    types! { struct Keys { raw: uuid::Uuid, text: uuid::Uuid } }
+    types! {
+        struct Keys {
+            raw: uuid::Uuid,
+            text: uuid::Uuid,
+        }
+    }
     let text = "00112233-4455-6677-8899-aabbccddeeff";
     let keys = Keys { raw: text.parse().unwrap(), text: text.parse().unwrap() };
-    let schema = record!("Keys", raw: (merged([logical("uuid"), fixed("Key", 16)])), text: (logical("uuid")));
+    let schema = record!("Keys", raw: (merged([logical("uuid"), fixed("Key", 16)])),
+        text: (logical("uuid")));
     let datum =
         [&crate::common::bytes("00112233445566778899aabbccddeeff 48"), text.as_bytes()].concat();
     assert_eq!(write(&keys, schema.clone()).unwrap(), datum);

@@ -15,7 +15,12 @@ fn refused<T: AvroSchema>(words: &str) {
 
 #[test]
 fn two_nulls() {
-    types! { struct Maybe(Option<i32>); struct Holder { field: Option<Maybe> } }
+    types! {
+        struct Maybe(Option<i32>);
+        struct Holder {
+            field: Option<Maybe>,
+        }
+    }
     refused::<Option<Option<i32>>>("two nulls");
     refused::<Option<()>>("two nulls");
     refused::<Holder>("Holder.field: an Option of a type that can be null");
@@ -24,16 +29,34 @@ fn two_nulls() {
 #[test]
 fn two_types_of_one_name() {
     mod billing {
-        types! { pub struct Address { pub iban: String } }
+        types! {
+            pub struct Address {
+                pub iban: String,
+            }
+        }
     }
-    types! { struct Address { iban: String } struct Both { a: Address, b: billing::Address } }
+    types! {
+        struct Address {
+            iban: String,
+        }
+        struct Both {
+            a: Address,
+            b: billing::Address,
+        }
+    }
     refused::<Both>("two different types are named \"Address\"");
     refused::<Both>("billing::Address): give one #[avro(name");
 }
 
 #[test]
 fn recursion_without_a_record() {
-    types! { struct Nest(Vec<Nest>); #[serde(transparent)] struct Clear { inner: Vec<Clear> } }
+    types! {
+        struct Nest(Vec<Nest>);
+        #[serde(transparent)]
+        struct Clear {
+            inner: Vec<Clear>,
+        }
+    }
     refused::<Nest>("can only recurse through a record");
     refused::<Clear>("can only recurse through a record");
     refused::<(Clear,)>("can only recurse through a record");
@@ -42,9 +65,17 @@ fn recursion_without_a_record() {
 #[test]
 fn wide_integers_that_serde_would_buffer() {
     types! {
-        struct Inner { total: Vec<u128> }
-        struct Flat { #[serde(flatten)] inner: Inner }
-        #[serde(tag = "t")] enum Tagged { Has { by_id: BTreeMap<i128, i32> } }
+        struct Inner {
+            total: Vec<u128>,
+        }
+        struct Flat {
+            #[serde(flatten)]
+            inner: Inner,
+        }
+        #[serde(tag = "t")]
+        enum Tagged {
+            Has { by_id: BTreeMap<i128, i32> },
+        }
     }
     refused::<Flat>("Flat.total: serde cannot pass a 128-bit integer");
     refused::<Tagged>("128-bit integer");
@@ -54,7 +85,10 @@ fn wide_integers_that_serde_would_buffer() {
 fn an_optional_unit_that_serde_would_buffer_as_none() {
     types! {
         struct Present;
-        #[serde(tag = "t")] enum Tagged { Has { mark: Option<Present> } }
+        #[serde(tag = "t")]
+        enum Tagged {
+            Has { mark: Option<Present> },
+        }
     }
     refused::<Tagged>("mark: serde cannot pass `Some` of a unit struct");
 }
@@ -62,11 +96,22 @@ fn an_optional_unit_that_serde_would_buffer_as_none() {
 #[test]
 fn untagged_variants_that_shadow_later_ones() {
     types! {
-        #[serde(untagged)] enum Either<A, B> { First(A), Second(B) }
-        struct Has<T> { x: T }
-        struct More { x: i32, y: i32 }
-        #[avro(logical = "timestamp-millis")] struct Millis(i64);
-        #[avro(logical = "big-decimal")] struct Price(String);
+        #[serde(untagged)]
+        enum Either<A, B> {
+            First(A),
+            Second(B),
+        }
+        struct Has<T> {
+            x: T,
+        }
+        struct More {
+            x: i32,
+            y: i32,
+        }
+        #[avro(logical = "timestamp-millis")]
+        struct Millis(i64);
+        #[avro(logical = "big-decimal")]
+        struct Price(String);
     }
     let words = "First could take a value of Second";
     refused::<Either<f64, i32>>(words);
@@ -88,8 +133,13 @@ fn untagged_variants_that_shadow_later_ones() {
 #[test]
 fn internal_tags_with_nowhere_to_go() {
     types! {
-        #[serde(tag = "kind")] enum Tagged<T> { Has(T) }
-        struct Kinded { kind: i32 }
+        #[serde(tag = "kind")]
+        enum Tagged<T> {
+            Has(T),
+        }
+        struct Kinded {
+            kind: i32,
+        }
     }
     refused::<Tagged<i32>>("must hold a struct or a map");
     refused::<Tagged<Kinded>>("has a field named like its tag");
@@ -98,9 +148,17 @@ fn internal_tags_with_nowhere_to_go() {
 #[test]
 fn flattening_what_has_no_fixed_fields() {
     types! {
-        struct Flat<T> { id: i32, #[serde(flatten)] rest: T }
-        enum Kind { A { x: i32 } }
-        struct Clash { id: i32 }
+        struct Flat<T> {
+            id: i32,
+            #[serde(flatten)]
+            rest: T,
+        }
+        enum Kind {
+            A { x: i32 },
+        }
+        struct Clash {
+            id: i32,
+        }
     }
     refused::<Flat<Kind>>("only a struct");
     refused::<Flat<BTreeMap<String, i32>>>("only a struct");
@@ -110,11 +168,18 @@ fn flattening_what_has_no_fixed_fields() {
 #[test]
 fn attributes_that_do_not_fit_the_type() {
     types! {
-        #[avro(logical = "date")] struct Date<T>(T);
-        #[avro(decimal(precision = 5, scale = 2))] struct Money<T>(T);
-        #[avro(null_at = 2)] struct Late<T>(T);
-        #[avro(fixed)] struct Sized<T>(T);
-        struct Defaulted<T> { #[avro(default = "x")] field: T }
+        #[avro(logical = "date")]
+        struct Date<T>(T);
+        #[avro(decimal(precision = 5, scale = 2))]
+        struct Money<T>(T);
+        #[avro(null_at = 2)]
+        struct Late<T>(T);
+        #[avro(fixed)]
+        struct Sized<T>(T);
+        struct Defaulted<T> {
+            #[avro(default = "x")]
+            field: T,
+        }
     }
     refused::<Date<String>>("date cannot annotate string");
     refused::<Date<SystemTime>>("cannot be date");

@@ -12,7 +12,12 @@ use crate::check::*;
 fn renames_and_aliases() {
     types! {
         #[serde(rename = "Account", rename_all = "camelCase")]
-        struct User { user_name: String, #[serde(rename = "years", alias = "age")] r#type: i32, r#in: bool }
+        struct User {
+            user_name: String,
+            #[serde(rename = "years", alias = "age")]
+            r#type: i32,
+            r#in: bool,
+        }
     }
     let schema =
         record!("Account", userName: "string", years: "int" + {"aliases": ["age"]}, in: "boolean");
@@ -27,7 +32,9 @@ fn renames_and_aliases() {
 fn renames_of_variants_and_their_fields() {
     types! {
         #[serde(rename_all = "SCREAMING_SNAKE_CASE", rename_all_fields = "camelCase")]
-        enum Job { InQueue { wait_time: i32 } }
+        enum Job {
+            InQueue { wait_time: i32 },
+        }
     }
     round_trip_by_hints(
         Job::InQueue { wait_time: 1 },
@@ -39,21 +46,35 @@ fn renames_of_variants_and_their_fields() {
 #[test]
 fn known_zeros_are_schema_defaults() {
     types! {
-        #[derive(Default)] struct Meters(i32);
+        #[derive(Default)]
+        struct Meters(i32);
         #[derive(Default)]
         struct Zeros {
-            #[serde(default)] number: u64,
-            #[serde(default)] real: f32,
-            #[serde(default)] flag: bool,
-            #[serde(default)] text: String,
-            #[serde(default)] bytes: Vec<u8>,
-            #[serde(default)] list: Vec<i32>,
-            #[serde(default)] table: BTreeMap<String, i32>,
-            #[serde(default)] pairs: BTreeMap<Vec<u8>, i32>,
-            #[serde(default)] maybe: Option<i32>,
-            #[serde(default)] wide: i128,
-            #[serde(default)] #[avro(logical = "date")] day: i32,
-            #[serde(default)] newtype: Meters,
+            #[serde(default)]
+            number: u64,
+            #[serde(default)]
+            real: f32,
+            #[serde(default)]
+            flag: bool,
+            #[serde(default)]
+            text: String,
+            #[serde(default)]
+            bytes: Vec<u8>,
+            #[serde(default)]
+            list: Vec<i32>,
+            #[serde(default)]
+            table: BTreeMap<String, i32>,
+            #[serde(default)]
+            pairs: BTreeMap<Vec<u8>, i32>,
+            #[serde(default)]
+            maybe: Option<i32>,
+            #[serde(default)]
+            wide: i128,
+            #[serde(default)]
+            #[avro(logical = "date")]
+            day: i32,
+            #[serde(default)]
+            newtype: Meters,
         }
     }
     let pairs = merged([
@@ -84,7 +105,13 @@ fn computed_defaults_are_left_to_serde_for_each_record() {
         static COUNT: AtomicI32 = AtomicI32::new(0);
         Some(COUNT.fetch_add(1, Ordering::Relaxed))
     }
-    types! { struct Ticket { #[serde(default = "next")] id: Option<i32>, seat: i32 } }
+    types! {
+        struct Ticket {
+            #[serde(default = "next")]
+            id: Option<i32>,
+            seat: i32,
+        }
+    }
     derives::<Ticket>(record!("Ticket", id: ["null", "int"], seat: "int"));
     let tickets: Vec<Ticket> = read(array(record!("Ticket", seat: "int")), &[4, 2, 4, 0]).unwrap();
     assert_eq!(tickets, [Ticket { id: Some(0), seat: 1 }, Ticket { id: Some(1), seat: 2 }]);
@@ -92,7 +119,13 @@ fn computed_defaults_are_left_to_serde_for_each_record() {
 
 #[test]
 fn a_container_default_wins_over_null() {
-    types! { #[serde(default)] struct Config { retries: Option<i32>, port: i32 } }
+    types! {
+        #[serde(default)]
+        struct Config {
+            retries: Option<i32>,
+            port: i32,
+        }
+    }
     impl Default for Config {
         fn default() -> Self {
             Self { retries: Some(3), port: 80 }
@@ -113,14 +146,18 @@ fn a_container_default_wins_over_null() {
 fn skipped_fields() {
     types! {
         struct Row {
-            #[serde(skip)] cache: i32,
-            #[serde(skip_serializing)] secret: Option<i32>,
-            #[serde(skip_deserializing)] total: i32,
+            #[serde(skip)]
+            cache: i32,
+            #[serde(skip_serializing)]
+            secret: Option<i32>,
+            #[serde(skip_deserializing)]
+            total: i32,
             last: i32,
         }
         struct Pair(i32, #[serde(skip)] i32, i32);
     }
-    let schema = record!("Row", secret: ["null", "int"] + {"default": null}, total: "int" + {"default": 0}, last: "int");
+    let schema = record!("Row", secret: ["null", "int"] + {"default": null},
+        total: "int" + {"default": 0}, last: "int");
     derives::<Row>(schema.clone());
     let row = Row { cache: 1, secret: Some(2), total: 3, last: 4 };
     assert_eq!(write(&row, schema.clone()).unwrap(), [0, 6, 8]);
@@ -132,19 +169,38 @@ fn skipped_fields() {
 fn a_field_skipped_for_being_empty_stays_empty_whatever_the_default() {
     types! {
         struct Note {
-            #[serde(skip_serializing_if = "Option::is_none")] #[avro(default = 5)] stars: Option<i32>,
-            #[serde(skip_serializing_if = "Vec::is_empty")] #[avro(default = [1])] tags: Vec<i32>,
-            #[serde(skip_serializing_if = "String::is_empty")] title: String,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            #[avro(default = 5)]
+            stars: Option<i32>,
+            #[serde(skip_serializing_if = "Vec::is_empty")]
+            #[avro(default = [1])]
+            tags: Vec<i32>,
+            #[serde(skip_serializing_if = "String::is_empty")]
+            title: String,
         }
     }
-    let schema = record!("Note", stars: ["int", "null"] + {"default": 5}, tags: (array("int")) + {"default": [1]}, title: "string");
+    let schema = record!("Note", stars: ["int", "null"] + {"default": 5},
+        tags: (array("int")) + {"default": [1]}, title: "string");
     round_trip(Note { stars: None, tags: vec![], title: String::new() }, schema, &[2, 0, 0]);
 }
 
 types! {
-    struct Audit { #[serde(alias = "user")] by: String, note: Option<String> }
-    struct Meta { #[serde(flatten)] audit: Box<Audit>, version: i32 }
-    struct Page { id: i32, #[serde(flatten)] meta: Meta, last: bool }
+    struct Audit {
+        #[serde(alias = "user")]
+        by: String,
+        note: Option<String>,
+    }
+    struct Meta {
+        #[serde(flatten)]
+        audit: Box<Audit>,
+        version: i32,
+    }
+    struct Page {
+        id: i32,
+        #[serde(flatten)]
+        meta: Meta,
+        last: bool,
+    }
 }
 
 #[test]
@@ -161,13 +217,25 @@ fn flattened_fields_stand_in_place() {
 
 #[test]
 fn transparent_is_the_one_field() {
-    types! { #[serde(transparent)] struct Name { #[serde(skip)] hash: u64, text: String } }
+    types! {
+        #[serde(transparent)]
+        struct Name {
+            #[serde(skip)]
+            hash: u64,
+            text: String,
+        }
+    }
     round_trip_by_hints(Name { hash: 0, text: "a".into() }, "string", b"\x02a");
 }
 
 #[test]
 fn deny_unknown_fields_refuses_a_wider_writer() {
-    types! { #[serde(deny_unknown_fields)] struct Strict { id: i32 } }
+    types! {
+        #[serde(deny_unknown_fields)]
+        struct Strict {
+            id: i32,
+        }
+    }
     round_trip_by_hints(Strict { id: 1 }, record!("Strict", id: "int"), &[2]);
     fails(read::<Strict>(record!("Strict", id: "int", more: "int"), &[2, 2]), "Strict.more");
 }
@@ -175,9 +243,18 @@ fn deny_unknown_fields_refuses_a_wider_writer() {
 #[test]
 fn conversions_take_the_schema_of_the_other_type() {
     types! {
-        #[serde(try_from = "i32", into = "i32")] struct Even { half: i32 }
-        struct Wire { cents: i64 }
-        #[serde(from = "Wire", into = "Wire")] enum Price { Free, Cents(i64) }
+        #[serde(try_from = "i32", into = "i32")]
+        struct Even {
+            half: i32,
+        }
+        struct Wire {
+            cents: i64,
+        }
+        #[serde(from = "Wire", into = "Wire")]
+        enum Price {
+            Free,
+            Cents(i64),
+        }
     }
     impl TryFrom<i32> for Even {
         type Error = &'static str;
@@ -221,8 +298,12 @@ mod as_text {
 fn an_adapter_says_what_it_writes() {
     types! {
         struct Ids {
-            #[serde(with = "as_text", default)] #[avro(with = String)] by_type: u64,
-            #[serde(with = "as_text")] #[avro(schema = r#""string""#)] by_schema: u64,
+            #[serde(with = "as_text", default)]
+            #[avro(with = String)]
+            by_type: u64,
+            #[serde(with = "as_text")]
+            #[avro(schema = r#""string""#)]
+            by_schema: u64,
         }
     }
     let schema = record!("Ids", by_type: "string", by_schema: "string");
@@ -233,12 +314,16 @@ fn an_adapter_says_what_it_writes() {
 fn serde_bytes_needs_no_second_attribute() {
     types! {
         struct Blobs {
-            #[serde(with = "serde_bytes")] plain: Vec<u8>,
-            #[serde(with = "serde_bytes")] maybe: Option<Vec<u8>>,
-            #[serde(with = "serde_bytes")] long: [u8; 33],
+            #[serde(with = "serde_bytes")]
+            plain: Vec<u8>,
+            #[serde(with = "serde_bytes")]
+            maybe: Option<Vec<u8>>,
+            #[serde(with = "serde_bytes")]
+            long: [u8; 33],
         }
     }
-    let schema = record!("Blobs", plain: "bytes", maybe: ["null", "bytes"] + {"default": null}, long: (fixed("Fixed_33", 33)));
+    let schema = record!("Blobs", plain: "bytes", maybe: ["null", "bytes"] + {"default": null},
+        long: (fixed("Fixed_33", 33)));
     let blobs = Blobs { plain: vec![1], maybe: Some(vec![2]), long: [3; 33] };
     let datum = [&[2, 1, 2, 2, 2][..], &[3; 33]].concat();
     round_trip_by_hints(blobs.clone(), schema, &datum);
@@ -247,7 +332,13 @@ fn serde_bytes_needs_no_second_attribute() {
 
 #[test]
 fn a_field_that_the_schema_lacks_is_not_dropped() {
-    types! { struct Wide { id: i32, #[avro(name = "renamed")] more: i32 } }
+    types! {
+        struct Wide {
+            id: i32,
+            #[avro(name = "renamed")]
+            more: i32,
+        }
+    }
     let wide = Wide { id: 1, more: 2 };
     fails(write(&wide, record!("Wide", id: "int")), "Wide.more");
     // Only the field's Avro name counts, although serde passes the other.

@@ -119,7 +119,10 @@ fn sequences_and_sets_are_arrays() {
 
 types! {
     #[derive(Eq, PartialOrd, Ord)]
-    enum Side { Left, Right }
+    enum Side {
+        Left,
+        Right,
+    }
     #[derive(Eq, PartialOrd, Ord)]
     struct Id(u32);
     struct Marker;
@@ -204,13 +207,20 @@ fn a_result_is_an_enum_like_any_other() {
 
 #[test]
 fn dynamic_values_have_whatever_the_other_side_has() {
-    let writer = record!("Post", id: "int", extra: (record!("Extra", tags: (array(json!(["null", "string"]))))));
+    let writer = record!("Post", id: "int", extra: (record!("Extra",
+        tags: (array(json!(["null", "string"]))))));
     let datum = b"\x02\x02\x02\x02a\0";
     let plain = json!({"id": 1, "extra": {"tags": ["a"]}});
     assert_eq!(read::<serde_json::Value>(writer.clone(), datum).unwrap(), plain);
     assert_eq!(write(&plain, writer.clone()).unwrap(), datum);
 
-    types! { struct Post<T> { id: i64, extra: T, absent: Option<Value> } }
+    types! {
+        struct Post<T> {
+            id: i64,
+            extra: T,
+            absent: Option<Value>,
+        }
+    }
     let post: Post<serde_json::Value> = read(writer.clone(), datum).unwrap();
     assert_eq!(post, Post { id: 1, extra: plain["extra"].clone(), absent: None });
     assert_eq!(read::<Post<Value>>(writer, datum).unwrap().extra["tags"][0], "a");

@@ -9,13 +9,36 @@ use serde_json::json;
 use crate::check::*;
 
 types! {
-    struct Click { x: i32 }
+    struct Click {
+        x: i32,
+    }
     #[serde(tag = "type")]
-    enum Internal { Idle, Key { code: i32 }, Click(Click), Again(Click), Tags(BTreeMap<String, i32>) }
+    enum Internal {
+        Idle,
+        Key { code: i32 },
+        Click(Click),
+        Again(Click),
+        Tags(BTreeMap<String, i32>),
+    }
     #[serde(tag = "t", content = "c")]
-    enum Adjacent { Idle, Key { code: i32 }, Text(String), Again(String), Pair(i32, i32), Maybe(Option<i32>) }
+    enum Adjacent {
+        Idle,
+        Key { code: i32 },
+        Text(String),
+        Again(String),
+        Pair(i32, i32),
+        Maybe(Option<i32>),
+    }
     #[serde(untagged)]
-    enum Untagged { Idle, Number(i32), Real(f64), Text(String), Pair(i32, i32), Key { code: i32 }, Click(Click) }
+    enum Untagged {
+        Idle,
+        Number(i32),
+        Real(f64),
+        Text(String),
+        Pair(i32, i32),
+        Key { code: i32 },
+        Click(Click),
+    }
 }
 
 #[test]
@@ -77,8 +100,16 @@ fn an_untagged_enum_has_the_same_union() {
 #[test]
 fn tagged_unit_enums_are_symbols() {
     types! {
-        #[serde(tag = "type")] enum Inside { On, Off }
-        #[serde(tag = "t", content = "c")] enum Beside { On, Off }
+        #[serde(tag = "type")]
+        enum Inside {
+            On,
+            Off,
+        }
+        #[serde(tag = "t", content = "c")]
+        enum Beside {
+            On,
+            Off,
+        }
     }
     round_trip(Inside::Off, symbols("Inside", &["On", "Off"]), &[2]);
     round_trip(Some(Beside::Off), json!(["null", symbols("Beside", &["On", "Off"])]), &[2, 2]);
@@ -88,7 +119,12 @@ fn tagged_unit_enums_are_symbols() {
 fn a_tag_need_not_be_an_avro_name() {
     types! {
         #[serde(tag = "type")]
-        enum Event { #[serde(rename = "user.created")] Created { id: i32 }, #[serde(other)] Other }
+        enum Event {
+            #[serde(rename = "user.created")]
+            Created { id: i32 },
+            #[serde(other)]
+            Other,
+        }
     }
     let schema = json!([record!("Event_Created", id: "int"), record!("Event_Other")]);
     round_trip(Event::Created { id: 1 }, schema, &[0, 2]);
@@ -102,7 +138,13 @@ fn a_tag_need_not_be_an_avro_name() {
 
 #[test]
 fn the_tagging_can_change_without_touching_the_data() {
-    types! { #[avro(name = "Internal")] enum External { Key { code: i64 }, Idle } }
+    types! {
+        #[avro(name = "Internal")]
+        enum External {
+            Key { code: i64 },
+            Idle,
+        }
+    }
     assert_eq!(
         evolve::<External, _>(&Internal::Key { code: 1 }).unwrap(),
         External::Key { code: 1 }
@@ -113,8 +155,15 @@ fn the_tagging_can_change_without_touching_the_data() {
 #[test]
 fn an_internally_tagged_enum_recurses_through_a_struct_held_twice() {
     types! {
-        #[serde(tag = "op")] enum Test { Always, All(Group), Any(Group) }
-        struct Group { tests: Vec<Test> }
+        #[serde(tag = "op")]
+        enum Test {
+            Always,
+            All(Group),
+            Any(Group),
+        }
+        struct Group {
+            tests: Vec<Test>,
+        }
     }
     let inner = Test::Any(Group { tests: vec![Test::Always] });
     encodes(&Test::All(Group { tests: vec![inner] }), &[2, 2, 4, 2, 0, 0, 0]);
@@ -125,11 +174,23 @@ fn untagged_variants_are_told_apart_by_their_fields() {
     types! {
         #[serde(untagged)]
         enum Reading {
-            Count { at: i32, #[serde(skip_serializing_if = "Option::is_none")] note: Option<String> },
-            Level { at: f32 },
-            Word { at: String },
+            Count {
+                at: i32,
+                #[serde(skip_serializing_if = "Option::is_none")]
+                note: Option<String>,
+            },
+            Level {
+                at: f32,
+            },
+            Word {
+                at: String,
+            },
         }
-        #[serde(untagged)] enum Blank { Fields {}, Unit }
+        #[serde(untagged)]
+        enum Blank {
+            Fields {},
+            Unit,
+        }
     }
     encodes(&Reading::Count { at: 1, note: None }, &[0, 2, 0]);
     encodes(&Reading::Level { at: 1.5 }, b"\x02\0\0\xc0\x3f");
@@ -140,7 +201,14 @@ fn untagged_variants_are_told_apart_by_their_fields() {
 
 #[test]
 fn an_untagged_map_is_not_taken_for_a_unit_or_a_struct() {
-    types! { #[serde(untagged)] enum Data { Nothing, Table(BTreeMap<String, i32>), Point { x: f32 } } }
+    types! {
+        #[serde(untagged)]
+        enum Data {
+            Nothing,
+            Table(BTreeMap<String, i32>),
+            Point { x: f32 },
+        }
+    }
     encodes(&Data::Nothing, &[0]);
     encodes(&Data::Table(BTreeMap::new()), &[2, 0]);
     encodes(&Data::Table([("x".into(), 1)].into()), b"\x02\x02\x02x\x02\0");
@@ -150,11 +218,30 @@ fn an_untagged_map_is_not_taken_for_a_unit_or_a_struct() {
 #[test]
 fn an_untagged_variant_can_hold_another_enum() {
     types! {
-        enum Mode { Idle, Busy }
-        enum Command { Stop, Number(i32), Text(String) }
-        #[serde(untagged)] enum Setting { Idle, Mode(Mode) }
-        #[serde(untagged)] enum Input { Number(i32), Command(Command) }
-        #[serde(untagged)] enum Message { Flag(bool), Event(Internal) }
+        enum Mode {
+            Idle,
+            Busy,
+        }
+        enum Command {
+            Stop,
+            Number(i32),
+            Text(String),
+        }
+        #[serde(untagged)]
+        enum Setting {
+            Idle,
+            Mode(Mode),
+        }
+        #[serde(untagged)]
+        enum Input {
+            Number(i32),
+            Command(Command),
+        }
+        #[serde(untagged)]
+        enum Message {
+            Flag(bool),
+            Event(Internal),
+        }
     }
     encodes(&Setting::Idle, &[0]);
     encodes(&Setting::Mode(Mode::Idle), &[2, 0]);
@@ -168,7 +255,15 @@ fn an_untagged_variant_can_hold_another_enum() {
 fn an_untagged_enum_can_describe_any_json() {
     types! {
         #[serde(untagged)]
-        enum Json { Null(()), Flag(bool), Whole(i64), Real(f64), Text(String), List(Vec<Json>), Object(BTreeMap<String, Json>) }
+        enum Json {
+            Null(()),
+            Flag(bool),
+            Whole(i64),
+            Real(f64),
+            Text(String),
+            List(Vec<Json>),
+            Object(BTreeMap<String, Json>),
+        }
     }
     let object = Json::Object([("a".into(), Json::Null(()))].into());
     let list = Json::List(vec![Json::Flag(true), Json::Whole(1), Json::Text("a".into()), object]);
@@ -178,7 +273,14 @@ fn an_untagged_enum_can_describe_any_json() {
 #[cfg(all(feature = "chrono", feature = "uuid"))]
 #[test]
 fn untagged_text_goes_to_the_variant_that_can_parse_it() {
-    types! { #[serde(untagged)] enum Key { Id(uuid::Uuid), Day(chrono::NaiveDate), Count(i32) } }
+    types! {
+        #[serde(untagged)]
+        enum Key {
+            Id(uuid::Uuid),
+            Day(chrono::NaiveDate),
+            Count(i32),
+        }
+    }
     encodes(&Key::Day("1970-01-02".parse().unwrap()), &[2, 2]);
     encodes(&Key::Id(uuid::Uuid::nil()), b"\0\x4800000000-0000-0000-0000-000000000000");
     encodes(&Key::Count(1), &[4, 2]);
@@ -186,7 +288,13 @@ fn untagged_text_goes_to_the_variant_that_can_parse_it() {
 
 #[test]
 fn an_untagged_variant_can_hold_a_time() {
-    types! { #[serde(untagged)] enum When<T> { Flag(bool), At(T) } }
+    types! {
+        #[serde(untagged)]
+        enum When<T> {
+            Flag(bool),
+            At(T),
+        }
+    }
     encodes(&When::At(SystemTime::UNIX_EPOCH + Duration::from_micros(1)), &[2, 2]);
     #[cfg(feature = "time")]
     encodes(&When::At(time::OffsetDateTime::UNIX_EPOCH + Duration::from_micros(1)), &[2, 2]);
@@ -196,11 +304,26 @@ fn an_untagged_variant_can_hold_a_time() {
 #[track_caller]
 pub fn survives_buffering<T: Typed + Clone>(value: T, datum: &[u8]) {
     types! {
-        struct Inner<T> { value: T }
-        struct Flat<T> { #[serde(flatten)] inner: Inner<T> }
-        #[serde(tag = "t")] enum Inside<T> { Has { value: T } }
-        #[serde(tag = "t", content = "c")] enum Beside<T> { Has { value: T } }
-        #[serde(untagged)] enum Bare<T> { Flag(bool), Has { value: T } }
+        struct Inner<T> {
+            value: T,
+        }
+        struct Flat<T> {
+            #[serde(flatten)]
+            inner: Inner<T>,
+        }
+        #[serde(tag = "t")]
+        enum Inside<T> {
+            Has { value: T },
+        }
+        #[serde(tag = "t", content = "c")]
+        enum Beside<T> {
+            Has { value: T },
+        }
+        #[serde(untagged)]
+        enum Bare<T> {
+            Flag(bool),
+            Has { value: T },
+        }
     }
     let value = || value.clone();
     let all = (
@@ -215,8 +338,17 @@ pub fn survives_buffering<T: Typed + Clone>(value: T, datum: &[u8]) {
 #[test]
 fn bytes_keys_and_enums_survive_buffering() {
     types! {
-        enum Mode { Idle, Busy }
-        enum Step { Stop, Go(i32), Again(i32), Turn(i32, i32), Wait { seconds: i32 } }
+        enum Mode {
+            Idle,
+            Busy,
+        }
+        enum Step {
+            Stop,
+            Go(i32),
+            Again(i32),
+            Turn(i32, i32),
+            Wait { seconds: i32 },
+        }
         struct Unit;
         struct Everything {
             bytes: Vec<u8>,
@@ -302,8 +434,16 @@ fn every_tagging_survives_buffering() {
 #[test]
 fn buffered_fields_still_resolve() {
     types! {
-        struct Inner { at: SystemTime, #[avro(default = b"\xff")] mask: Vec<u8>, by_id: BTreeMap<u8, f64> }
-        struct Outer { #[serde(flatten)] inner: Inner }
+        struct Inner {
+            at: SystemTime,
+            #[avro(default = b"\xff")]
+            mask: Vec<u8>,
+            by_id: BTreeMap<u8, f64>,
+        }
+        struct Outer {
+            #[serde(flatten)]
+            inner: Inner,
+        }
     }
     let writer = record!("Outer", by_id: (map("int")), at: ["null", logical("timestamp-millis")]);
     let at = SystemTime::UNIX_EPOCH + Duration::from_millis(1);

@@ -10,7 +10,11 @@ use crate::check::*;
 const ID: Uuid = Uuid::from_bytes([0xab; 16]);
 const TEXT: &[u8] = b"\x48abababab-abab-abab-abab-abababababab";
 
-types! { #[avro(fixed)] #[serde(transparent)] struct Packed<T>(T); }
+types! {
+    #[avro(fixed)]
+    #[serde(transparent)]
+    struct Packed<T>(T);
+}
 
 fn on_fixed() -> Json {
     merged([logical("uuid"), fixed("Fixed_16_uuid", 16)])
