@@ -138,7 +138,9 @@ impl<R: Source, T: Send + 'static> Iterator for ParBlocks<R, T> {
         let (result, damage) = task.join();
         if let Some(damage) = damage {
             self.tasks.clear();
-            self.ending = Some(if result.is_ok() { Err(damage) } else { Ok(()) });
+            let is_reported =
+                result.as_ref().is_err_and(|error| error.to_string() == damage.to_string());
+            self.ending = Some(if is_reported { Ok(()) } else { Err(damage) });
         }
         Some(result)
     }

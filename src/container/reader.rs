@@ -107,7 +107,8 @@ impl<R: Source> Reader<R> {
 
     /// Passes over damage, resumes at the next sync marker, and notes each [loss](Self::losses).
     ///
-    /// Each block is decoded once in advance, so it is either given whole or lost whole.
+    /// Each block is decoded once in advance, so it is either given whole or lost whole. Turn it
+    /// on before reading.
     ///
     /// ```
     /// use avro_serde::container::{Reader, WriterBuilder};

@@ -197,10 +197,13 @@ impl<R: Read> Input for Refill<R> {
     fn small_long(&mut self) -> Result<i64> {
         /// No varint is longer.
         const LONGEST: usize = 10;
-        for length in 1..=LONGEST {
-            self.expect(length)?;
-            if self.bytes()[self.passed + length - 1] < 0x80 {
-                break;
+        // Near the end of what is at hand, wait for the varint's own bytes and no more.
+        if self.bytes().len().min(self.limits.max_block_bytes) < self.passed + LONGEST {
+            for length in 1..=LONGEST {
+                self.expect(length)?;
+                if self.bytes()[self.passed + length - 1] < 0x80 {
+                    break;
+                }
             }
         }
         let mut cursor = Cursor::starting_at(self.bytes(), self.passed);

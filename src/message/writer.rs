@@ -167,7 +167,9 @@ impl Writer {
     #[inline(never)]
     fn rework(&self, buffer: &mut Vec<u8>, start: usize) -> Result<()> {
         if self.payload == Payload::Compressed {
-            return Compressor::zlib(&buffer.split_off(start), buffer);
+            let compressed = Compressor::zlib(&buffer[start..])?;
+            buffer.splice(start.., compressed);
+            return Ok(());
         }
         let mut cursor = Cursor::starting_at(buffer, start);
         cursor.length()?;

@@ -8,7 +8,7 @@ pub(crate) struct Compressor {
     pub(crate) codec: Codec,
     level: i32,
     #[cfg(feature = "deflate")]
-    deflate: Option<flate2::Compress>,
+    deflate: Option<Box<sirocco::deflate::Encoder>>,
     #[cfg(feature = "snappy")]
     snappy: Option<Box<snap::raw::Encoder>>,
     #[cfg(feature = "zstandard")]
@@ -46,9 +46,17 @@ impl Compressor {
             Codec::Null => out.extend_from_slice(plain),
             #[cfg(feature = "deflate")]
             Codec::Deflate => {
-                let level = flate2::Compression::new(self.level.unsigned_abs());
-                let state = self.deflate.get_or_insert_with(|| flate2::Compress::new(level, false));
-                deflate(state, plain, out)?;
+                use sirocco::deflate::{Encoder, Flush, Level, compress_bound};
+                let (format, level) = (sirocco::Format::Deflate, Level::new(self.level as u8));
+                let state = self.deflate.get_or_insert_with(|| Encoder::new(format, level).into());
+                let start = out.len();
+                out.resize(start + compress_bound(format, plain.len()), 0);
+                let progress = state.compress(plain, &mut out[start..], Flush::Finish);
+                let size = progress.done.then_some(progress.output.len());
+                out.truncate(
+                    start
+                        + size.ok_or_else(|| std::io::Error::other("deflate outgrew its bound"))?,
+                );
             }
             #[cfg(feature = "snappy")]
             Codec::Snappy => {
@@ -83,30 +91,17 @@ impl Compressor {
         Ok(())
     }
 
-    /// Appends `plain` to `out` as a zlib stream.
-    #[cfg_attr(not(feature = "deflate"), expect(unused_variables, clippy::ptr_arg))]
-    pub(crate) fn zlib(plain: &[u8], out: &mut Vec<u8>) -> Result<()> {
+    /// `plain` as a zlib stream.
+    #[cfg_attr(not(feature = "deflate"), expect(unused_variables))]
+    pub(crate) fn zlib(plain: &[u8]) -> Result<Vec<u8>> {
         #[cfg(feature = "deflate")]
-        return deflate(
-            &mut flate2::Compress::new(flate2::Compression::default(), true),
+        return Ok(sirocco::compress(
+            sirocco::Format::Zlib,
+            sirocco::deflate::Level::DEFAULT,
             plain,
-            out,
-        );
+        ));
         #[cfg(not(feature = "deflate"))]
         Err(Codec::Deflate.compiled_out())
-    }
-}
-
-#[cfg(feature = "deflate")]
-fn deflate(state: &mut flate2::Compress, plain: &[u8], out: &mut Vec<u8>) -> Result<()> {
-    state.reset();
-    loop {
-        out.reserve(plain.len() / 2 + 64);
-        let rest = &plain[state.total_in() as usize..];
-        let status = state.compress_vec(rest, out, flate2::FlushCompress::Finish);
-        if status.map_err(std::io::Error::other)? == flate2::Status::StreamEnd {
-            return Ok(());
-        }
     }
 }
 

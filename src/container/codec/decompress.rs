@@ -11,7 +11,7 @@ use crate::limits::Limits;
 pub(crate) struct Decompressor {
     plain: Vec<u8>,
     #[cfg(feature = "deflate")]
-    deflate: Option<flate2::Decompress>,
+    deflate: Option<Box<sirocco::inflate::Decoder>>,
     #[cfg(feature = "zstandard")]
     zstandard: Option<zstd::zstd_safe::DCtx<'static>>,
 }
@@ -39,11 +39,8 @@ impl Decompressor {
             }
             #[cfg(feature = "deflate")]
             Codec::Deflate => {
-                let state = self.deflate.get_or_insert_with(|| flate2::Decompress::new(false));
-                state.reset(false);
-                // Real files have streams that are flushed but not finished, and stray bytes after
-                // finished ones. The count of records shows whether anything is missing.
-                inflate(state, stored, &mut self.plain, limit).map(|_| self.plain.len() <= limit)
+                let new = || sirocco::inflate::Decoder::new(sirocco::Format::Deflate).into();
+                inflate(self.deflate.get_or_insert_with(new), stored, &mut self.plain, limit)
             }
             #[cfg(feature = "snappy")]
             Codec::Snappy => snappy(stored, &mut self.plain, limit),
@@ -69,15 +66,14 @@ impl Decompressor {
         #[cfg(feature = "deflate")]
         {
             let limit = limits.max_block_bytes;
-            let state = self.deflate.get_or_insert_with(|| flate2::Decompress::new(true));
-            state.reset(true);
-            let fits = inflate(state, stored, &mut self.plain, limit).and_then(|has_ended| {
-                let fits = self.plain.len() <= limit;
-                if fits && !(has_ended && state.total_in() == stored.len() as u64) {
-                    return Err(io::Error::other("the stream does not end where the message does"));
+            let fits = match sirocco::decompress(sirocco::Format::Zlib, stored, limit) {
+                Ok(plain) => {
+                    self.plain = plain;
+                    Ok(true)
                 }
-                Ok(fits)
-            });
+                Err(sirocco::inflate::Error::InsufficientSpace) => Ok(false),
+                Err(cause) => Err(io::Error::other(cause)),
+            };
             self.conclude(fits, "zlib", limit)
         }
         #[cfg(not(feature = "deflate"))]
@@ -96,39 +92,39 @@ impl Decompressor {
     }
 }
 
-/// Doubles a full buffer, but only to just past `limit`.
+/// Twice `size`, but only to just past `limit`.
 #[cfg(any(feature = "deflate", feature = "zstandard"))]
-fn make_room(plain: &mut Vec<u8>, limit: usize) {
-    if plain.len() == plain.capacity() {
-        plain.reserve_exact(plain.len().max(4 << 10).min(limit - plain.len()) + 1);
-    }
-}
-
-/// Says whether the stream reached its end. It stops once `plain` is past `limit`.
-#[cfg(feature = "deflate")]
-fn inflate(
-    state: &mut flate2::Decompress,
-    stored: &[u8],
-    plain: &mut Vec<u8>,
-    limit: usize,
-) -> io::Result<bool> {
-    plain.clear();
-    while plain.len() <= limit {
-        make_room(plain, limit);
-        let before = (state.total_in(), state.total_out());
-        let rest = &stored[before.0 as usize..];
-        let status = state.decompress_vec(rest, plain, flate2::FlushDecompress::None);
-        if status.map_err(io::Error::other)? == flate2::Status::StreamEnd {
-            return Ok(true);
-        }
-        if before == (state.total_in(), state.total_out()) {
-            break;
-        }
-    }
-    Ok(false)
+fn doubled(size: usize, limit: usize) -> usize {
+    size.saturating_mul(2).max(4 << 10).min(limit.saturating_add(1))
 }
 
 // Each function below says whether the content fits within `limit`.
+
+/// Real files have streams that are flushed but not finished, and stray bytes after finished ones.
+/// The count of records shows whether anything is missing.
+#[cfg(feature = "deflate")]
+fn inflate(
+    state: &mut sirocco::inflate::Decoder,
+    mut stored: &[u8],
+    plain: &mut Vec<u8>,
+    limit: usize,
+) -> io::Result<bool> {
+    state.reset();
+    // A block is usually about as long as the one before it, whose bytes need no zeroing.
+    let mut size = doubled(plain.len() / 16 * 9, limit);
+    loop {
+        plain.resize(size, 0);
+        let progress = state.decompress(stored, plain, false).map_err(io::Error::other)?;
+        if progress.done || !progress.full {
+            plain.truncate(state.total_out() as usize);
+            return Ok(plain.len() <= limit);
+        }
+        if size > limit {
+            return Ok(false);
+        }
+        (stored, size) = (&stored[progress.consumed..], doubled(size, limit));
+    }
+}
 
 #[cfg(feature = "snappy")]
 fn snappy(stored: &[u8], plain: &mut Vec<u8>, limit: usize) -> io::Result<bool> {
@@ -164,8 +160,10 @@ fn zstandard(
     let mut input = InBuffer::around(stored);
     plain.clear();
     while plain.len() <= limit {
-        make_room(plain, limit);
         let length = plain.len();
+        if length == plain.capacity() {
+            plain.reserve_exact(doubled(length, limit) - length);
+        }
         let is_between_frames =
             decoder.run(&mut input, &mut OutBuffer::around_pos(plain, length))? == 0;
         match (input.pos() == stored.len(), is_between_frames) {
