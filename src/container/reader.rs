@@ -119,7 +119,7 @@ impl<R: Source> Reader<R> {
     ///
     /// let mut file = Reader::from_slice(&bytes[..bytes.len() - 1])?.salvage();
     /// assert_eq!(file.records::<i32>().collect::<Result<Vec<_>, _>>()?, [1, 2]);
-    /// assert_eq!(file.losses()[0].range, 95..113);
+    /// assert_eq!(file.losses()[0].range, 94..112);
     /// # Ok::<(), avro_serde::Error>(())
     /// ```
     #[must_use]
