@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::harness::{APACHE, FAST, OURS, Pass};
+use crate::harness::{APACHE, FAST, OURS, Pass, Suite};
 
 /// The records of one workload, encoded, and its schema as each library has it.
 pub struct Workload {
@@ -116,14 +116,32 @@ impl Workload {
         })
     }
 
-    pub fn writers<'a, T: AvroSchema + Serialize>(&'a self, values: &'a [T]) -> Vec<Pass<'a>> {
+    pub fn our_writer<'a, T: AvroSchema + Serialize>(&'a self, values: &'a [T]) -> Option<Pass<'a>> {
+        self.writer(OURS, values, |buffer, value| avro_serde::extend_vec(buffer, value, &self.schema))
+    }
+
+    pub fn fast_writer<'a, T: Serialize>(&'a self, values: &'a [T]) -> Option<Pass<'a>> {
         let mut config = serde_avro_fast::ser::SerializerConfig::new(&self.fast);
+        self.writer(FAST, values, move |buffer, value| serde_avro_fast::to_datum(value, buffer, &mut config).map(drop))
+    }
+
+    pub fn writers<'a, T: AvroSchema + Serialize>(&'a self, values: &'a [T]) -> Vec<Pass<'a>> {
         let apache = GenericDatumWriter::builder(&self.apache).build().unwrap();
-        let entrants = [
-            self.writer(OURS, values, |buffer, value| avro_serde::extend_vec(buffer, value, &self.schema)),
-            self.writer(FAST, values, move |buffer, value| serde_avro_fast::to_datum(value, buffer, &mut config).map(drop)),
-            self.writer(APACHE, values, move |buffer, value| apache.write_ser(buffer, value).map(drop)),
-        ];
-        entrants.into_iter().flatten().collect()
+        let apache = self.writer(APACHE, values, move |buffer, value| apache.write_ser(buffer, value).map(drop));
+        [self.our_writer(values), self.fast_writer(values), apache].into_iter().flatten().collect()
+    }
+}
+
+impl Suite {
+    /// A row for decoding the values that `make` gives, and one for encoding them.
+    pub fn both_ways<T: AvroSchema + Serialize + DeserializeOwned>(&mut self, name: &str, make: impl FnOnce() -> Vec<T>) {
+        if self.wants_any(name, &[""]) {
+            let values = make();
+            let (data, expected) = (Workload::of(&values), json(&values));
+            let mut readers = data.borrowing_readers::<T>(&expected);
+            readers.extend(data.apache_reader::<T>(&expected));
+            self.contest(&format!("decode {name}"), data.len(), readers);
+            self.contest(&format!("encode {name}"), data.len(), data.writers(&values));
+        }
     }
 }

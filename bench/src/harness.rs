@@ -49,6 +49,12 @@ impl Suite {
         self.filters.is_empty() || self.filters.iter().any(|filter| name.contains(filter))
     }
 
+    /// Whether decoding or encoding `workload` is wanted, with any of `suffixes`.
+    pub fn wants_any(&self, workload: &str, suffixes: &[&str]) -> bool {
+        let wants = |suffix| ["decode", "encode"].iter().any(|verb| self.wants(&format!("{verb} {workload}{suffix}")));
+        suffixes.iter().any(wants)
+    }
+
     /// Interleaves the passes, so that all contestants meet the same noise, and keeps each one's best.
     pub fn contest(&mut self, name: &str, records: usize, mut entrants: Vec<Pass<'_>>) {
         if !self.wants(name) {

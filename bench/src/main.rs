@@ -1,13 +1,18 @@
 //! Times `avro_serde` against its peers and against hand-written code, and prints one table.
 //!
 //! Arguments select the rows whose names contain them. `PASSES` sets how many passes each
-//! contestant gets.
+//! contestant gets, and `CHART` names a file for the chart.
 
+mod chart;
 mod datums;
 mod entrants;
 mod floor;
+mod framings;
 mod harness;
 mod records;
+mod shapes;
+mod startup;
+mod types;
 
 #[allow(dead_code, unused_imports, reason = "the floor needs only a part")]
 #[path = "../../src/error.rs"]
@@ -21,5 +26,10 @@ use harness::Suite;
 fn main() {
     let passes = std::env::var("PASSES").map_or(25, |passes| passes.parse().expect("PASSES is a number"));
     let mut suite = Suite::new(std::env::args().skip(1).collect(), passes);
-    datums::run(&mut suite);
+    for run in [datums::run, types::run, framings::run, startup::run, shapes::run] {
+        run(&mut suite);
+    }
+    if let Some(path) = std::env::var_os("CHART") {
+        std::fs::write(path, chart::draw(&suite.rows)).expect("CHART is a path that can be written");
+    }
 }
