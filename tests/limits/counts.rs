@@ -194,3 +194,15 @@ fn a_decimal_of_millions_of_digits_is_not_converted() {
         assert_eq!(from_slice::<i128>(&datum, &schema).unwrap_err().kind(), Limit);
     });
 }
+
+#[test]
+fn a_small_decimal_is_not_padded_to_a_huge_fixed() {
+    confined(|| {
+        let huge = schema(
+            r#"{"type":"fixed","name":"Huge","size":2147483647,"logicalType":"decimal","precision":9}"#,
+        );
+        assert_eq!(avro_serde::to_vec(&1_i128, &huge).unwrap_err().kind(), Limit);
+        let decoder = Decoder::new(&schema(&decimal(0)), &huge).unwrap();
+        assert_eq!(decoder.decode::<Value>(&[2, 7]).unwrap_err().kind(), Limit);
+    });
+}

@@ -9,6 +9,8 @@ mod common;
 mod generate;
 mod naive;
 mod regressions;
+#[cfg(feature = "derive")]
+mod unknown;
 mod wire;
 
 use checks::Outcome;

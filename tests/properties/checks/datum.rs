@@ -56,7 +56,7 @@ pub fn datum(input: &[u8]) -> Outcome {
         avro_serde::differences(&encoded, &bytes[..bytes.len() - rest.len()], &reader).unwrap(),
         []
     );
-    serde_json::from_str::<IgnoredAny>(&value.to_string()).unwrap();
+    assert_eq!(value.to_string(), serde_json::to_string(&value).unwrap());
     Outcome::Accepted
 }
 

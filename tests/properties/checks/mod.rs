@@ -42,6 +42,15 @@ fn hit_limit<T>(result: &Result<T>) -> bool {
     result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Limit)
 }
 
+/// A value that is written under another schema may be refused, but must not come out malformed.
+#[track_caller]
+fn assert_valid_if_written(written: Result<Vec<u8>>, schema: &Schema) {
+    if let Ok(bytes) = written {
+        let rest = crate::naive::decode(schema.root(), &bytes).map(|(_, rest)| rest.len());
+        assert_eq!(rest, Some(0), "{bytes:02x?}\n{schema}");
+    }
+}
+
 /// Equality under which NaN is itself.
 #[track_caller]
 fn assert_same(found: &Value, expected: &Value, context: std::fmt::Arguments<'_>) {

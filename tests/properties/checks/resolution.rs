@@ -1,10 +1,10 @@
 //! A generated writer, an evolved reader and a valid datum.
 
-use avro_serde::{ErrorKind, Value, compatibility};
+use avro_serde::{Encoder, ErrorKind, Value, compatibility};
 use pretty_assertions::assert_eq;
 use serde::de::IgnoredAny;
 
-use super::{Outcome, assert_same, decoder, hit_limit, projection};
+use super::{Outcome, assert_same, assert_valid_if_written, decoder, hit_limit, projection};
 use crate::generate::{Datum, Model, Source};
 use crate::naive;
 
@@ -21,6 +21,12 @@ pub fn resolution(input: &[u8]) -> Outcome {
     let bytes = datum.encode_freely(&mut source);
     let context = format_args!("writer {writer}\nreader {reader}\n{bytes:02x?}");
     projection::check(writer, &datum, &bytes, &mut source);
+
+    let value = naive::to_value(&datum, writer.root());
+    assert_valid_if_written(avro_serde::to_vec(&value, reader), reader);
+    if let Ok(plain) = serde_json::to_value(&value) {
+        assert_valid_if_written(Encoder::new(reader).drop_unknown_fields().encode(&plain), reader);
+    }
 
     let (report, compiled) = (compatibility(writer, reader), decoder(writer, reader));
     let can_resolve = naive::can_resolve(writer.root(), reader.root());

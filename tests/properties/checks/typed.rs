@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
+use std::time::SystemTime;
 
 use avro_serde::{AvroSchema, Decoder, Result, Schema, Value, from_slice, from_slice_in_place};
 use pretty_assertions::assert_eq;
 use serde::{Deserialize, Serialize};
 
-use super::{Outcome, hit_limit};
+use super::{Outcome, assert_valid_if_written, hit_limit};
 use crate::generate::{Datum, Model, Source};
 use crate::naive;
 
@@ -93,15 +94,41 @@ enum Adjacent {
     Named { name: String, rate: f64 },
 }
 
+/// Types that refuse some values of their schema, or that convert them.
+#[derive(AvroSchema, Serialize, Deserialize, Debug)]
+struct Narrow {
+    small: Option<u8>,
+    amount: i128,
+    unsigned: Option<u128>,
+    at: Option<SystemTime>,
+    span: avro_serde::Duration,
+    letter: Option<char>,
+    pair: Option<[i64; 2]>,
+    flags: Vec<bool>,
+    samples: Vec<f32>,
+    nothing: (),
+}
+
 type Owned = Order<String, Vec<u8>>;
 type Borrowed<'a> = Order<&'a str, &'a [u8]>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Order,
+    Buffered,
+    Narrow,
+}
 
 /// Reads by position, by index, by name and in place all agree with the read into a `Value`.
 pub fn typed(input: &[u8]) -> Outcome {
     let mut source = Source::new(input);
-    let is_buffered = source.one_in(4);
-    let reader =
-        if is_buffered { Schema::of::<Buffered>() } else { Schema::of::<Owned>() }.unwrap();
+    let form = source.pick(&[Form::Order, Form::Order, Form::Narrow, Form::Buffered]);
+    let reader = match form {
+        Form::Order => Schema::of::<Owned>(),
+        Form::Buffered => Schema::of::<Buffered>(),
+        Form::Narrow => Schema::of::<Narrow>(),
+    };
+    let reader = reader.unwrap();
     let mut model = Model::of(reader);
     for _ in 0..source.below(3) {
         model = model.evolved(&mut source);
@@ -119,14 +146,29 @@ pub fn typed(input: &[u8]) -> Outcome {
     if hit_limit(&dynamic) {
         return Outcome::Abandoned;
     }
+    if form == Form::Narrow {
+        return narrow(&writer, reader, &bytes, dynamic);
+    }
     let expected = dynamic.map(|value| meaning(&value, reader));
     let case = Case { writer: &writer, reader, bytes: &bytes, expected };
-    if is_buffered {
+    if form == Form::Buffered {
         case.agrees(from_slice::<Buffered>(&bytes, &writer));
     } else {
         case.read_orders();
     }
     if case.expected.is_ok() { Outcome::Accepted } else { Outcome::Refused }
+}
+
+/// What such a type does accept, it holds unchanged.
+fn narrow(writer: &Schema, reader: &Schema, bytes: &[u8], dynamic: Result<Value>) -> Outcome {
+    let Ok(typed) = from_slice::<Narrow>(bytes, writer) else { return Outcome::Refused };
+    assert_valid_if_written(avro_serde::to_vec(&typed, writer), writer);
+    // A `SystemTime` holds instants that its schema's unit cannot.
+    let Ok(written) = avro_serde::to_vec(&typed, reader) else { return Outcome::Abandoned };
+    let context = format_args!("{typed:?}\n{writer}\n{bytes:02x?}");
+    let expected = dynamic.unwrap_or_else(|error| panic!("{error}\n{context}")).to_string();
+    assert_eq!(from_slice::<Value>(&written, reader).unwrap().to_string(), expected, "{context}");
+    Outcome::Accepted
 }
 
 struct Case<'a> {
@@ -164,6 +206,9 @@ impl Case<'_> {
     fn agrees<T: AvroSchema + Serialize + Debug>(&self, read: Result<T>) -> Option<String> {
         let Self { writer, reader, bytes, expected } = self;
         let context = format_args!("{read:?}\n{expected:?}\n{writer}\n{bytes:02x?}");
+        if let Ok(value) = &read {
+            assert_valid_if_written(avro_serde::to_vec(value, writer), writer);
+        }
         let found = read.as_ref().ok().map(|value| meaning(value, reader));
         assert_eq!(found.as_ref(), expected.as_ref().ok(), "{context}");
         read.ok().map(|value| format!("{value:?}"))
