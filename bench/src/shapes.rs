@@ -85,27 +85,41 @@ records! {
 
 /// Fifty types, which differ only in their argument.
 #[derive(AvroSchema, Deserialize, Serialize)]
-struct View<const N: usize> {
+struct View<const NUMBER: usize> {
     id: i64,
     total: f64,
 }
 
 pub fn run(suite: &mut Suite) {
-    suite.both_ways("mostly null", || generate(FEW, |rng| Sparse::filled(|| (rng.u8(..10) == 0).then(|| millis(rng)))));
+    suite.both_ways("mostly null", || {
+        generate(FEW, |rng| Sparse::filled(|| (rng.u8(..10) == 0).then(|| millis(rng))))
+    });
     suite.both_ways("200 fields", || generate(FEW, |rng| Wide::filled(|| mixed_int(rng))));
     suite.both_ways("20 levels deep", || {
         let link = |next: Option<Link>, weight| Some(Link { weight, next: next.map(Box::new) });
         generate(FEW, |rng| (0..20).map(|_| mixed_int(rng)).fold(None, link).unwrap())
     });
     suite.both_ways("long non-ASCII text", || {
-        generate(FEW, |rng| Letter { body: (0..rng.usize(200..800)).map(|_| rng.choice(['a', ' ', 'é', 'ж', '語']).unwrap()).collect() })
+        generate(FEW, |rng| Letter {
+            body: (0..rng.usize(200..800))
+                .map(|_| rng.choice(['a', ' ', 'é', 'ж', '語']).unwrap())
+                .collect(),
+        })
     });
     suite.both_ways("maps", || {
-        generate(FEW, |rng| Labels { labels: (0..rng.usize(2..12)).map(|_| (text(rng, 4..=12), millis(rng))).collect() })
+        generate(FEW, |rng| Labels {
+            labels: (0..rng.usize(2..12)).map(|_| (text(rng, 4..=12), millis(rng))).collect(),
+        })
     });
-    suite.both_ways("union of 20 records", || generate(COUNT, |rng| TWENTY[rng.usize(..20)](millis(rng), mixed_int(rng))));
+    suite.both_ways("union of 20 records", || {
+        generate(COUNT, |rng| TWENTY[rng.usize(..20)](millis(rng), mixed_int(rng)))
+    });
     suite.both_ways("flatten", || {
-        generate(COUNT, |rng| Flattened { stamp: Stamp { id: rng.i64(0..1 << 40), at: millis(rng) }, note: text(rng, 4..=20), count: mixed_int(rng) })
+        generate(COUNT, |rng| Flattened {
+            stamp: Stamp { id: rng.i64(0..1 << 40), at: millis(rng) },
+            note: text(rng, 4..=20),
+            count: mixed_int(rng),
+        })
     });
     suite.both_ways("internally tagged", || {
         generate(COUNT, |rng| match rng.bool() {
@@ -113,10 +127,16 @@ pub fn run(suite: &mut Suite) {
             false => Tagged::Stop { id: rng.i64(0..1 << 40), code: mixed_int(rng) },
         })
     });
-    if ["encode out of order", "decode 50 types", "decode on two threads"].iter().any(|name| suite.wants(name)) {
+    if ["encode out of order", "decode 50 types", "decode on two threads"]
+        .iter()
+        .any(|name| suite.wants(name))
+    {
         orders(suite);
     }
-    if ["decode 3 of 40 fields", "first of 40 fields by accessor"].iter().any(|name| suite.wants(name)) {
+    if ["decode 3 of 40 fields", "first of 40 fields by accessor"]
+        .iter()
+        .any(|name| suite.wants(name))
+    {
         forty(suite);
     }
 }
@@ -125,7 +145,18 @@ fn orders(suite: &mut Suite) {
     let orders = records::orders();
     let data = Workload::of(&orders);
     let shuffled = orders.iter().cloned().map(|order| {
-        let owned::Order { id, placed, customer, coupon, status, address, lines, points, total, gift } = order;
+        let owned::Order {
+            id,
+            placed,
+            customer,
+            coupon,
+            status,
+            address,
+            lines,
+            points,
+            total,
+            gift,
+        } = order;
         Shuffled { gift, customer, id, placed, lines, address, coupon, status, total, points }
     });
     suite.contest("encode out of order", COUNT, data.writers(&shuffled.collect::<Vec<_>>()));
@@ -137,7 +168,9 @@ fn orders(suite: &mut Suite) {
         )};
     }
     let (ours, theirs) = views!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32 33 34 35 36 37 38 39 40 41 42 43 44 45 46 47 48 49);
-    for ((ours, theirs), (datum, order)) in ours.iter().zip(&theirs).zip(data.datums.iter().zip(&orders)) {
+    for ((ours, theirs), (datum, order)) in
+        ours.iter().zip(&theirs).zip(data.datums.iter().zip(&orders))
+    {
         assert_eq!((ours(datum, &data.schema), theirs(datum, &data.fast)), (order.id, order.id));
     }
     let (mut ours, mut theirs) = (ours.iter().cycle(), theirs.iter().cycle());
@@ -148,13 +181,21 @@ fn orders(suite: &mut Suite) {
     suite.contest("decode 50 types", COUNT, entrants);
 
     let entrants = vec![
-        on_two_threads(OURS, &data, |datum| avro_serde::from_slice::<borrowed::Order<'_>>(datum, &data.schema).unwrap()),
-        on_two_threads(FAST, &data, |datum| serde_avro_fast::from_datum_slice::<borrowed::Order<'_>>(datum, &data.fast).unwrap()),
+        on_two_threads(OURS, &data, |datum| {
+            avro_serde::from_slice::<borrowed::Order<'_>>(datum, &data.schema).unwrap()
+        }),
+        on_two_threads(FAST, &data, |datum| {
+            serde_avro_fast::from_datum_slice::<borrowed::Order<'_>>(datum, &data.fast).unwrap()
+        }),
     ];
     suite.contest("decode on two threads", 2 * COUNT, entrants);
 }
 
-fn on_two_threads<'a, T>(name: &'static str, data: &'a Workload, read: impl Fn(&'a [u8]) -> T + Sync + 'a) -> Pass<'a> {
+fn on_two_threads<'a, T>(
+    name: &'static str,
+    data: &'a Workload,
+    read: impl Fn(&'a [u8]) -> T + Sync + 'a,
+) -> Pass<'a> {
     let datums = &data.datums;
     let pass = move || {
         let all = || datums.iter().for_each(|datum| _ = std::hint::black_box(&read(datum)));
@@ -170,8 +211,16 @@ fn on_two_threads<'a, T>(name: &'static str, data: &'a Workload, read: impl Fn(&
 fn forty(suite: &mut Suite) {
     use avro_serde::{Value, value::Record};
     let schema = |count: usize| {
-        let field = |index: usize| format!(r#"{{"name":"f{index}","type":"{}"}}"#, ["long", "string", "int", "double"][index % 4]);
-        format!(r#"{{"type":"record","name":"Forty","fields":[{}]}}"#, (0..count).map(field).collect::<Vec<_>>().join(","))
+        let field = |index: usize| {
+            format!(
+                r#"{{"name":"f{index}","type":"{}"}}"#,
+                ["long", "string", "int", "double"][index % 4]
+            )
+        };
+        format!(
+            r#"{{"type":"record","name":"Forty","fields":[{}]}}"#,
+            (0..count).map(field).collect::<Vec<_>>().join(",")
+        )
     };
     let rows = |count: usize| {
         generate(COUNT / 4, |rng| {
@@ -181,20 +230,33 @@ fn forty(suite: &mut Suite) {
                 2 => Value::Int(mixed_int(rng)),
                 _ => Value::Double(rng.f64()),
             };
-            Value::Record(Record::new("Forty", (0..count).map(|index| format!("f{index}")).zip((0..count).map(value))))
+            Value::Record(Record::new(
+                "Forty",
+                (0..count).map(|index| format!("f{index}")).zip((0..count).map(value)),
+            ))
         })
     };
     let (long, short) = (rows(40), rows(1));
     let (data, alone) = (Workload::under(&schema(40), &long), Workload::under(&schema(1), &short));
-    let three = |row: &Value| serde_json::json!({"f3": row["f3"], "f20": row["f20"], "f38": row["f38"]});
-    suite.contest("decode 3 of 40 fields", data.len(), data.borrowing_readers::<Three>(&long.iter().map(three).collect::<Vec<_>>()));
+    let three =
+        |row: &Value| serde_json::json!({"f3": row["f3"], "f20": row["f20"], "f38": row["f38"]});
+    suite.contest(
+        "decode 3 of 40 fields",
+        data.len(),
+        data.borrowing_readers::<Three>(&long.iter().map(three).collect::<Vec<_>>()),
+    );
 
     // The floor is the same accessor on records that end after that field.
-    let (first, only) = (Accessor::new(&data.schema, "f0").unwrap(), Accessor::new(&alone.schema, "f0").unwrap());
+    let (first, only) =
+        (Accessor::new(&data.schema, "f0").unwrap(), Accessor::new(&alone.schema, "f0").unwrap());
     let firsts = |rows: &[Value]| json(&rows.iter().map(|row| &row["f0"]).collect::<Vec<_>>());
     let entrants = [
         data.reader(OURS, &firsts(&long), |datum| first.get::<i64>(datum)),
         alone.reader(FLOOR, &firsts(&short), |datum| only.get::<i64>(datum)),
     ];
-    suite.contest("first of 40 fields by accessor", data.len(), entrants.into_iter().flatten().collect());
+    suite.contest(
+        "first of 40 fields by accessor",
+        data.len(),
+        entrants.into_iter().flatten().collect(),
+    );
 }

@@ -42,7 +42,7 @@ impl Accessor {
     /// The path does not exist, or passes through an array or a map and so leads to many values.
     pub fn new(writer: &Schema, path: &str) -> Result<Self> {
         Ok(Self {
-            decoder: Decoder::from_program(Program::for_path(writer, path)?),
+            decoder: Decoder::from_program(Program::for_path(writer, path)?, writer),
             path: path.into(),
         })
     }

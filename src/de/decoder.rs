@@ -29,6 +29,7 @@ use crate::schema::Schema;
 #[derive(Clone, Debug)]
 pub struct Decoder {
     program: Arc<Program>,
+    writer: Schema,
     limits: Limits,
 }
 
@@ -40,17 +41,22 @@ impl Decoder {
     /// A mismatch, with its path and both types. One beneath a union branch or an enum symbol of
     /// the writer is reported only when data takes it.
     pub fn new(writer: &Schema, reader: &Schema) -> Result<Self> {
-        Program::new(writer, reader).map(Self::from_program)
+        Ok(Self::from_program(Program::new(writer, reader)?, writer))
     }
 
-    pub(crate) fn from_program(program: Program) -> Self {
-        Self { program: Arc::new(program), limits: Limits::DEFAULT }
+    pub(crate) fn from_program(program: Program, writer: &Schema) -> Self {
+        Self { program: Arc::new(program), writer: writer.clone(), limits: Limits::DEFAULT }
     }
 
     /// Replaces the default limits.
     #[must_use]
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    /// The schema of the data that this decoder reads.
+    pub fn writer_schema(&self) -> &Schema {
+        &self.writer
     }
 
     /// The compiled program, which prints what happens to each field.
