@@ -134,8 +134,9 @@ impl<'p> Plan<'p> {
     }
 
     #[inline]
-    pub(crate) fn with(decoder: &'p Decoder) -> Self {
-        Self { program: decoder.program(), lender: Some(decoder.program()) }
+    pub(crate) fn with(decoder: &'p Decoder, writer: &Schema) -> Result<Self> {
+        datum::require_meaning("the decoder's writer", decoder.writer_schema(), writer)?;
+        Ok(Self { program: decoder.program(), lender: Some(decoder.program()) })
     }
 
     #[inline]
@@ -154,8 +155,13 @@ impl<'p> Course<'p> {
     }
 
     #[inline]
-    pub(super) fn plan(&mut self) -> Result<Plan<'p>, Option<Error>> {
-        self.0.as_mut().map(|plan| *plan).map_err(Option::take)
+    pub(super) fn plan(&self) -> Option<Plan<'p>> {
+        self.0.as_ref().ok().copied()
+    }
+
+    /// What an iterator without a plan gives: the reason, once.
+    pub(super) fn last_item<T>(&mut self) -> Option<Result<T>> {
+        self.0.as_mut().err()?.take().map(Err)
     }
 
     pub(super) fn end(&mut self) {
@@ -200,11 +206,8 @@ impl<'a> Block<'a> {
 
     /// Its records, read by `decoder`, whose writer's schema must be the file's.
     pub fn records_with<T: Deserialize<'a>>(self, decoder: &'a Decoder) -> BlockRecords<'a, T> {
-        BlockRecords {
-            block: self,
-            course: Course::new(Ok(Plan::with(decoder))),
-            record: PhantomData,
-        }
+        let course = Course::new(Plan::with(decoder, self.header.schema()));
+        BlockRecords { block: self, course, record: PhantomData }
     }
 
     /// Reads a record, of which there must be one left.
@@ -318,10 +321,7 @@ impl<'a, T: Deserialize<'a>> Iterator for BlockRecords<'a, T> {
 
     #[inline]
     fn next(&mut self) -> Option<Result<T>> {
-        let plan = match self.course.plan() {
-            Ok(plan) => plan,
-            Err(error) => return error.map(Err),
-        };
+        let Some(plan) = self.course.plan() else { return self.course.last_item() };
         if self.block.progress.left > 0 {
             return Some(self.block.read(plan, PhantomData));
         }

@@ -31,9 +31,7 @@ impl<R: Source> Reader<R> {
         T: AvroSchema + DeserializeOwned + Send + 'static,
     {
         let mismatch = Plan::of::<T>(self.schema()).err();
-        let mut records = ParRecords::new(self.par_blocks(|block| Ok(block.records().gather())));
-        records.blocks.ending = mismatch.map(Err);
-        records
+        ParRecords::new(self.par_blocks(|block| Ok(block.records().gather())), mismatch)
     }
 
     /// As [`par_records`](Self::par_records), by `decoder`, whose writer's schema must be the file's.
@@ -41,8 +39,9 @@ impl<R: Source> Reader<R> {
     where
         T: DeserializeOwned + Send + 'static,
     {
-        let decoder = decoder.clone();
-        ParRecords::new(self.par_blocks(move |block| Ok(block.records_with(&decoder).gather())))
+        let (mismatch, decoder) = (Plan::with(decoder, self.schema()).err(), decoder.clone());
+        let blocks = self.par_blocks(move |block| Ok(block.records_with(&decoder).gather()));
+        ParRecords::new(blocks, mismatch)
     }
 
     /// Runs `work` on each block on the current rayon pool, and gives the results in order. This
@@ -153,7 +152,9 @@ pub struct ParRecords<R, T> {
 }
 
 impl<R: Source, T: Send + 'static> ParRecords<R, T> {
-    fn new(blocks: ParBlocks<R, Vec<Result<T>>>) -> Self {
+    /// With a `mismatch` of the schemas, that is the only item.
+    fn new(mut blocks: ParBlocks<R, Vec<Result<T>>>, mismatch: Option<Error>) -> Self {
+        blocks.ending = mismatch.map(Err);
         Self { blocks, current: Vec::new().into_iter() }
     }
 

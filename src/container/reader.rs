@@ -173,7 +173,7 @@ impl<R: Source> Reader<R> {
         &'r mut self,
         decoder: &'r Decoder,
     ) -> Records<'r, R, T> {
-        Records::new(&mut self.feed, Ok(Plan::with(decoder)))
+        Records::new(&mut self.feed, Plan::with(decoder, &self.schema))
     }
 
     /// As [`records`](Self::records), for an iterator that owns the reader.
@@ -216,7 +216,7 @@ impl<R: Source> Reader<R> {
         decoder: &'de Decoder,
         seed: S,
     ) -> Result<Option<S::Value>> {
-        self.feed.read(Plan::with(decoder), seed)
+        self.feed.read(Plan::with(decoder, &self.schema)?, seed)
     }
 
     /// The bytes of the next record. Only their structure is checked, and not, say, their UTF-8.

@@ -82,10 +82,7 @@ impl<R: Source, T: DeserializeOwned> Iterator for Records<'_, R, T> {
 
     #[inline]
     fn next(&mut self) -> Option<Result<T>> {
-        let plan = match self.course.plan() {
-            Ok(plan) => plan,
-            Err(error) => return error.map(Err),
-        };
+        let Some(plan) = self.course.plan() else { return self.course.last_item() };
         let record = match self.feed.block(Want::Record) {
             Ok(block) => Some(block?.read(plan, PhantomData)),
             Err(error) => Some(Err(error)),

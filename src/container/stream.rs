@@ -78,7 +78,7 @@ impl<R: Read> DatumReader<R> {
         decoder: &'de Decoder,
         seed: S,
     ) -> Result<Option<S::Value>> {
-        self.input.read(&self.schema, Plan::with(decoder), seed)
+        self.input.read(&self.schema, Plan::with(decoder, &self.schema)?, seed)
     }
 
     /// The bytes of the next datum. Only their structure is checked.

@@ -211,7 +211,7 @@ impl By {
     fn plan<'p>(&'p self, schema: &'p Schema) -> Result<Plan<'p>> {
         match self {
             Self::Type(plan) => plan(schema),
-            Self::Decoder(decoder) => Ok(Plan::with(decoder)),
+            Self::Decoder(decoder) => Plan::with(decoder, schema),
         }
     }
 }

@@ -110,12 +110,7 @@ impl Reader {
         message: Message<'de>,
         reader: &Schema,
     ) -> Result<T> {
-        self.read(
-            message,
-            message.payload.len(),
-            |known| known.decoder(reader).map(Plan::with),
-            PhantomData,
-        )
+        self.read(message, message.payload.len(), |known| known.plan(reader), PhantomData)
     }
 
     /// The writer's schema of `message` and its datum, decompressed and with any length put back.

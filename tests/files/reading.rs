@@ -78,6 +78,19 @@ fn any_reader_schema_applies_through_a_decoder() {
 }
 
 #[test]
+fn a_decoder_that_was_made_for_another_file_is_refused() {
+    let bytes = handmade(r#""long""#, "null", &[(1, &[2])]);
+    let mut file = Reader::new(&bytes[..]).unwrap();
+    let other = Decoder::new(&schema(r#""int""#), &schema(r#""long""#)).unwrap();
+    assert_eq!(
+        until_error(file.records_with::<i64>(&other)).1.unwrap().kind(),
+        ErrorKind::Mismatch
+    );
+    let alike = Decoder::new(&schema(r#"{"type": "long"}"#), &schema(r#""long""#)).unwrap();
+    assert_eq!(file.records_with::<i64>(&alike).next().unwrap().unwrap(), 1);
+}
+
+#[test]
 fn schemas_that_do_not_resolve_give_one_error_and_consume_nothing() {
     let bytes = write(small_blocks(Codec::Null), &rows(0..9));
     let mut file = Reader::new(&bytes[..]).unwrap();
