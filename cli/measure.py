@@ -58,6 +58,9 @@ with open(sys.argv[2], encoding="utf-8") as lines:
     fastavro.writer(sys.stdout.buffer, schema, map(json.loads, lines))
 """
 
+# Without -E, a PYTHONUNBUFFERED in the environment would slow fastavro down.
+PYTHON = [sys.executable, "-E"]
+
 DISTINCT_ORDERS = 50_000
 
 
@@ -146,13 +149,13 @@ def measure(binary: Path, megabytes: int, folder: Path) -> None:
     report(
         "cat",
         run([binary, "cat", source], lines),
-        run([sys.executable, "-m", "fastavro", source], theirs),
+        run([*PYTHON, "-m", "fastavro", source], theirs),
     )
     check_same_json(lines, theirs)
     report(
         "write",
         run([binary, "write", "--schema", schema, lines], ours),
-        run([sys.executable, "-c", FASTAVRO_WRITE, schema, lines], theirs),
+        run([*PYTHON, "-c", FASTAVRO_WRITE, schema, lines], theirs),
     )
     if not datums(source) == datums(ours) == datums(theirs):
         sys.exit("the written files differ")
