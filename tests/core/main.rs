@@ -1,0 +1,17 @@
+//! Schemas, resolution, reading and writing, through the public API.
+
+#![cfg(feature = "derive")]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod compatibility;
+mod errors;
+mod partial_reads;
+mod reading;
+mod resolution;
+mod schemas;
+mod unknown_fields;
+mod values;
+mod visitors;
+mod writing;

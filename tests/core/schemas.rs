@@ -1,0 +1,187 @@
+use avro_serde::schema::{LogicalType, SortOrder, TimeUnit, TypeKind};
+use avro_serde::{ErrorKind, Schema, Value};
+use pretty_assertions::assert_eq;
+
+use crate::common::{bytes, record, schema};
+
+#[track_caller]
+fn refusal(json: &str) -> String {
+    let error = Schema::parse(json).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Schema);
+    error.to_string()
+}
+
+#[test]
+fn every_part_of_a_schema_survives_printing() {
+    let json = r#"{"type":"error","name":"Fault","namespace":"rpc","doc":"Why \"it\" failed","fields":[{"name":"code","type":{"type":"enum","name":"Code","symbols":["A","B"],"default":"A","aliases":["old.Kind"]},"doc":"Which","default":"B","order":"descending","aliases":["kind"],"pii":false},{"name":"ratio","type":"double","default":0.1000000000000000055511},{"name":"cause","type":["null","rpc.Fault"],"default":null},{"name":"key","type":{"type":"fixed","name":"Key","namespace":"","size":2}}],"aliases":["Oops"],"owner":{"team":[1,2e400]}}"#;
+    assert_eq!(schema(json).to_string(), json);
+}
+
+#[test]
+fn unknown_logical_types_and_attributes_on_primitives_survive_printing() {
+    let json = r#"{"type":"array","items":{"type":"record","name":"Pair","fields":[{"name":"key","type":"int","field-id":4},{"name":"value","type":{"type":"long","unit":"mm"}}]},"logicalType":"map"}"#;
+    assert_eq!(schema(json).to_string(), json);
+}
+
+#[test]
+fn the_alternate_form_is_indented() {
+    let printed =
+        format!("{:#}", record("A", r#"{"name": "b", "type": "string", "default": "[,:"}"#));
+    let expected = r#"{
+  "type": "record",
+  "name": "A",
+  "fields": [
+    {
+      "name": "b",
+      "type": "string",
+      "default": "[,:"
+    }
+  ]
+}"#;
+    assert_eq!(printed, expected);
+}
+
+#[test]
+fn a_byte_order_mark_and_comments_are_accepted() {
+    let json = "\u{feff}/* héad */ {\"type\": \"fixed\", // why\r\n \"name\": \"A\", \"doc\": \"a // b\", \"size\": 1} // end";
+    assert_eq!(schema(json).to_string(), r#"{"type":"fixed","name":"A","doc":"a // b","size":1}"#);
+}
+
+#[test]
+fn a_mistake_is_reported_with_its_place() {
+    let undefined = "{\"type\": \"record\", \"name\": \"A\", \"fields\": [\n  {\"name\": \"b\", \"type\": \"Strng\"}\n]}";
+    assert_eq!(refusal(undefined), r#"A.b: the type "Strng" is not defined (at line 2 column 26)"#);
+    assert_eq!(
+        refusal(
+            r#"{"type": "record", "name": "A", "fields": [{"name": "b", "type": "int", "default": "x"}]}"#
+        ),
+        r#"A.b: the default is not valid: "x" does not fit int"#
+    );
+    assert_eq!(
+        refusal(
+            r#"{"type": "record", "name": "A", "fields": [{"name": "b", "type": ["int", {"type": "int", "logicalType": "date"}]}]}"#
+        ),
+        r#"A.b: the union has two branches of type "int""#
+    );
+    assert!(refusal("{\n\"type\" \"int\"}").ends_with("at line 2 column 8"));
+}
+
+#[test]
+fn what_the_specification_forbids_is_refused() {
+    for json in [
+        r#"[["int"]]"#,
+        r#"{"type": "array"}"#,
+        r#"{"type": "fixed", "name": "A", "size": -1}"#,
+        r#"{"type": "fixed", "name": "int", "size": 1}"#,
+        r#"{"type": "enum", "name": "A", "symbols": ["B", "B"]}"#,
+        r#"{"type": "enum", "name": "A", "symbols": ["B"], "default": "C"}"#,
+        r#"[{"type": "fixed", "name": "A", "size": 1}, {"type": "array", "items": {"type": "fixed", "name": "A", "size": 2}}]"#,
+        r#"{"type": "record", "name": "A", "fields": [{"name": "b", "type": "int"}, {"name": "b", "type": "int"}]}"#,
+        r#"{"type": "record", "name": "A", "fields": [{"name": "b", "type": "bytes", "default": "\u0100"}]}"#,
+        r#"{"type": "record", "name": "A", "fields": [{"name": "b", "type": "int", "default": 2147483648}]}"#,
+    ] {
+        assert_eq!(
+            Schema::parse(json).err().map(|error| error.kind()),
+            Some(ErrorKind::Schema),
+            "{json}"
+        );
+    }
+}
+
+#[test]
+fn odd_names_are_accepted_only_in_a_writers_schema() {
+    for (name, field) in [("", "n"), ("Part", "7d_avg")] {
+        let json = format!(
+            r#"{{"type": "record", "name": "{name}", "fields": [{{"name": "{field}", "type": "long"}}]}}"#
+        );
+        assert!(refusal(&json).contains("is not a valid"));
+        let value: Value =
+            avro_serde::from_slice(&[6], &Schema::parse_lenient(&json).unwrap()).unwrap();
+        assert_eq!(value[field], 3);
+    }
+}
+
+#[test]
+fn two_references_in_one_union_are_distinct_branches() {
+    let log = record(
+        "Log",
+        r#"{"name": "a", "type": {"type": "record", "name": "Opened", "fields": [{"name": "door", "type": "int"}]}},
+           {"name": "b", "type": {"type": "record", "name": "Closed", "fields": [{"name": "door", "type": "int"}]}},
+           {"name": "last", "type": ["null", "Opened", "Closed"]}"#,
+    );
+    let value: Value = avro_serde::from_slice(&bytes("02 04 04 06"), &log).unwrap();
+    assert_eq!(value["last"].as_record().unwrap().full_name(), "Closed");
+}
+
+#[test]
+fn an_invalid_logical_type_is_its_base_type() {
+    let decimal =
+        schema(r#"{"type": "bytes", "logicalType": "decimal", "precision": 2, "scale": 5}"#);
+    assert_eq!(decimal.root().logical_type(), None);
+    assert_eq!(
+        avro_serde::from_slice::<Value>(b"\x02A", &decimal).unwrap(),
+        Value::Bytes(b"A".into())
+    );
+}
+
+#[test]
+fn the_canonical_form_has_no_logical_type() {
+    let ping = record(
+        "net.Ping",
+        r#"{"name": "at", "type": {"type": "long", "logicalType": "timestamp-micros"}}"#,
+    );
+    assert_eq!(
+        ping.canonical_form(),
+        r#"{"name":"net.Ping","type":"record","fields":[{"name":"at","type":"long"}]}"#
+    );
+    assert_eq!(ping.rabin_fingerprint(), 0x8e5d_f216_f21b_cdeb);
+}
+
+#[test]
+fn a_logical_type_on_a_field_is_only_an_attribute() {
+    let visit = record("Visit", r#"{"name": "day", "type": "int", "logicalType": "date"}"#);
+    assert_eq!(visit.root().field("day").unwrap().attribute("logicalType"), Some(r#""date""#));
+    assert_eq!(
+        avro_serde::from_slice::<Value>(&bytes("f0 a8 02"), &visit).unwrap()["day"],
+        Value::Int(19_000)
+    );
+}
+
+#[test]
+fn names_are_looked_up_in_the_enclosing_namespace_and_then_in_none() {
+    let texts = [
+        r#"{"type": "record", "name": "a.Top", "fields": [{"name": "x", "type": "Near"}, {"name": "y", "type": "Far"}]}"#,
+        r#"{"type": "fixed", "name": "Near", "size": 1}"#,
+        r#"{"type": "fixed", "name": "a.Near", "size": 2}"#,
+        r#"{"type": "fixed", "name": "Far", "size": 3}"#,
+    ];
+    let top = Schema::parse_list(texts).unwrap().remove(0);
+    assert_eq!(
+        top.root().fields().map(|field| field.ty().label()).collect::<Vec<_>>(),
+        ["a.Near", "Far"]
+    );
+}
+
+#[test]
+fn a_caller_can_walk_types_and_fields() {
+    let node = record(
+        "tree.Node",
+        r#"{"name": "at", "type": {"type": "long", "logicalType": "timestamp-nanos"}, "order": "ignore", "default": -1},
+           {"name": "children", "type": {"type": "map", "values": ["null", "Node"]}}"#,
+    );
+    let (root, at) = (node.root(), node.root().field("at").unwrap());
+    assert_eq!(
+        (root.kind(), root.namespace(), root.name()),
+        (TypeKind::Record, Some("tree"), Some("Node"))
+    );
+    assert_eq!(at.ty().logical_type(), Some(LogicalType::Timestamp(TimeUnit::Nanos)));
+    assert_eq!(
+        (at.order(), at.default_json(), at.default_datum()),
+        (SortOrder::Ignore, Some("-1"), Some(&[1][..]))
+    );
+    let values = root.field("children").unwrap().ty().items().unwrap();
+    assert_eq!(
+        values.branches().map(|branch| branch.label()).collect::<Vec<_>>(),
+        ["null", "tree.Node"]
+    );
+}

@@ -1,0 +1,178 @@
+use std::collections::BTreeMap;
+
+use avro_serde::{AvroSchema, Encoder, ErrorKind, extend_vec, to_vec, to_writer};
+use pretty_assertions::assert_eq;
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
+use crate::common::{bytes, record, schema};
+
+#[derive(AvroSchema, Serialize)]
+struct Leg {
+    to: &'static str,
+    from: &'static str,
+}
+
+const LEG: Leg = Leg { to: "b", from: "a" };
+const FROM: &str = r#"{"name": "from", "type": "string"}"#;
+const TO: &str = r#"{"name": "to", "type": "string"}"#;
+
+#[test]
+fn fields_are_written_in_the_schemas_order_with_defaults_between_them() {
+    let leg = record(
+        "Leg",
+        &format!(
+            r#"{{"name": "a", "type": "int", "default": 1}}, {FROM}, {{"name": "b", "type": "int", "default": 2}}, {TO}, {{"name": "c", "type": ["null", "int"], "default": null}}"#
+        ),
+    );
+    assert_eq!(to_vec(&LEG, &leg).unwrap(), bytes("02 0261 04 0262 00"));
+    assert_eq!(Encoder::new(&leg).encode(&LEG).unwrap(), bytes("02 0261 04 0262 00"));
+}
+
+#[test]
+fn records_out_of_order_can_nest() {
+    #[derive(AvroSchema, Serialize)]
+    struct Trip {
+        legs: [Leg; 2],
+        id: i32,
+    }
+    let legs = record("Leg", &format!("{FROM}, {TO}"));
+    let trip = record(
+        "Trip",
+        &format!(
+            r#"{{"name": "id", "type": "int"}}, {{"name": "legs", "type": {{"type": "array", "items": {legs}}}}}"#
+        ),
+    );
+    assert_eq!(
+        to_vec(&Trip { legs: [LEG, LEG], id: 1 }, &trip).unwrap(),
+        bytes("02 04 0261 0262 0261 0262 00")
+    );
+}
+
+#[test]
+fn a_field_with_no_place_or_no_default_is_an_error() {
+    let (narrow, wide) = (
+        record("Leg", TO),
+        record("Leg", &format!(r#"{FROM}, {TO}, {{"name": "km", "type": "int"}}"#)),
+    );
+    assert_eq!(
+        to_vec(&LEG, &narrow).unwrap_err().to_string(),
+        "Leg.from: record Leg has no such field"
+    );
+    assert_eq!(
+        to_vec(&LEG, &wide).unwrap_err().to_string(),
+        "Leg.km: the value lacks this field, and the schema has no default"
+    );
+    assert_eq!(Encoder::new(&narrow).drop_unknown_fields().encode(&LEG).unwrap(), bytes("0262"));
+}
+
+#[test]
+fn a_field_given_twice_is_an_error() {
+    struct Twice;
+    impl Serialize for Twice {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            serializer.collect_map([("to", "a"), ("from", "b"), ("to", "c")])
+        }
+    }
+    for fields in [format!("{FROM}, {TO}"), format!("{TO}, {FROM}")] {
+        let error = Encoder::new(&record("Leg", &fields)).encode(&Twice).unwrap_err();
+        assert_eq!(error.to_string(), "Leg.to: the value has this field twice");
+    }
+}
+
+#[test]
+fn numbers_are_range_checked() {
+    let [int, long, float] = [r#""int""#, r#""long""#, r#""float""#].map(schema);
+    assert_eq!(to_vec(&i64::from(i32::MIN), &int).unwrap(), bytes("ff ff ff ff 0f"));
+    assert_eq!(to_vec(&1.5f64, &float).unwrap(), bytes("0000c03f"));
+    let errors = [to_vec(&(1i64 << 31), &int), to_vec(&u64::MAX, &long), to_vec(&0.1f64, &float)];
+    assert_eq!(errors.map(|result| result.unwrap_err().kind()), [ErrorKind::InvalidValue; 3]);
+}
+
+#[test]
+fn a_sequence_of_unknown_or_misstated_length_is_one_block() {
+    struct Claims(Option<usize>, usize);
+    impl Serialize for Claims {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            let mut items = serializer.serialize_seq(self.0)?;
+            (0..self.1)
+                .try_for_each(|_| serde::ser::SerializeSeq::serialize_element(&mut items, &true))?;
+            serde::ser::SerializeSeq::end(items)
+        }
+    }
+    let encoder = Encoder::new(&schema(r#"{"type": "array", "items": "boolean"}"#));
+    for claim in [None, Some(0), Some(2), Some(1000)] {
+        assert_eq!(encoder.encode(&Claims(claim, 0)).unwrap(), [0]);
+        assert_eq!(encoder.encode(&Claims(claim, 2)).unwrap(), [4, 1, 1, 0]);
+        assert_eq!(
+            encoder.encode(&Claims(claim, 64)).unwrap(),
+            [&[0x80, 1][..], &[1; 64], &[0]].concat()
+        );
+    }
+}
+
+#[test]
+fn a_value_takes_the_branch_of_its_own_type_before_any_other() {
+    let encoder = Encoder::new(&schema(
+        r#"["double", "bytes", "long", "string", "null", "int", {"type": "array", "items": "int"}]"#,
+    ));
+    assert_eq!(encoder.encode(&1i32).unwrap(), bytes("0a 02"));
+    assert_eq!(encoder.encode(&Some(1i64)).unwrap(), bytes("04 02"));
+    assert_eq!(encoder.encode(&1f32).unwrap(), bytes("00 000000000000f03f"));
+    assert_eq!(encoder.encode("a").unwrap(), bytes("06 0261"));
+    assert_eq!(encoder.encode(serde_bytes::Bytes::new(b"a")).unwrap(), bytes("02 0261"));
+    assert_eq!(encoder.encode(&None::<i32>).unwrap(), bytes("08"));
+    assert_eq!(encoder.encode(&vec![1]).unwrap(), bytes("0c 02 02 00"));
+    assert_eq!(encoder.encode(&true).unwrap_err().kind(), ErrorKind::Mismatch);
+}
+
+#[test]
+fn a_struct_takes_the_branch_of_its_name_and_a_map_that_fits_two_is_refused() {
+    let fields = format!("{TO}, {FROM}");
+    let union = schema(&format!(
+        "[{}, {}, {}]",
+        record("Hop", &fields),
+        record("x.Leg", &fields),
+        record("End", TO)
+    ));
+    assert_eq!(to_vec(&LEG, &union).unwrap(), bytes("02 0262 0261"));
+    let encoder = Encoder::new(&union);
+    assert_eq!(encoder.encode(&LEG).unwrap(), bytes("02 0262 0261"));
+    assert_eq!(encoder.encode(&json!({"to": "b"})).unwrap(), bytes("04 0262"));
+    let error = encoder.encode(&json!({"to": "b", "from": "a"})).unwrap_err();
+    assert!(error.message().starts_with("the value fits both Hop and x.Leg"), "{error}");
+}
+
+#[test]
+fn strings_of_every_short_length_are_written_whatever_room_the_buffer_has() {
+    let string = schema(r#""string""#);
+    for (length, room) in
+        (0..70).flat_map(|length| [0, length, length + 1, 33, 100].map(|room| (length, room)))
+    {
+        let text: String = ('0'..).take(length).collect();
+        let mut buffer = Vec::with_capacity(room);
+        extend_vec(&mut buffer, &text, &string).unwrap();
+        assert_eq!(
+            buffer,
+            [&integer_encoding::VarInt::encode_var_vec(length as i64), text.as_bytes()].concat()
+        );
+    }
+}
+
+#[test]
+fn a_value_that_fails_halfway_writes_nothing() {
+    let (map, value) = (
+        schema(r#"{"type": "map", "values": "int"}"#),
+        BTreeMap::from([("a", 1), ("b", i64::MAX)]),
+    );
+    let mut buffer = vec![9];
+    assert_eq!(extend_vec(&mut buffer, &value, &map).unwrap_err().path(), r#"["b"]"#);
+    assert!(to_writer(&mut buffer, &value, &map).is_err());
+    assert_eq!(buffer, [9]);
+}
+
+#[test]
+fn the_failure_of_a_sink_is_reported() {
+    let error = to_writer(&mut [0; 1][..], "too long", &schema(r#""string""#)).unwrap_err();
+    assert_eq!(error.io_error().map(std::io::Error::kind), Some(std::io::ErrorKind::WriteZero));
+}
