@@ -236,8 +236,8 @@ fn forty(suite: &mut Suite) {
             ))
         })
     };
-    let (long, short) = (rows(40), rows(1));
-    let (data, alone) = (Workload::under(&schema(40), &long), Workload::under(&schema(1), &short));
+    let (long, short) = (rows(40), rows(4));
+    let (data, alone) = (Workload::under(&schema(40), &long), Workload::under(&schema(4), &short));
     let three =
         |row: &Value| serde_json::json!({"f3": row["f3"], "f20": row["f20"], "f38": row["f38"]});
     suite.contest(
@@ -246,7 +246,7 @@ fn forty(suite: &mut Suite) {
         data.borrowing_readers::<Three>(&long.iter().map(three).collect::<Vec<_>>()),
     );
 
-    // The floor is the same accessor on records that end after that field.
+    // The floor is the same accessor on records of four fields.
     let (first, only) =
         (Accessor::new(&data.schema, "f0").unwrap(), Accessor::new(&alone.schema, "f0").unwrap());
     let firsts = |rows: &[Value]| json(&rows.iter().map(|row| &row["f0"]).collect::<Vec<_>>());
