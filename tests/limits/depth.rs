@@ -184,6 +184,15 @@ fn choosing_branches_for_plain_json_does_not_double_at_each_level() {
 }
 
 #[test]
+fn choosing_branches_for_a_serde_value_does_not_double_at_each_level() {
+    confined(|| {
+        let value: serde_json::Value = nest(r#"{"next":"#, "7", "}", 120).parse().unwrap();
+        let schema = schema(&record("A", &field("next", &format!(r#"["A",{}]"#, map("\"A\"")))));
+        assert!(Encoder::new(&schema).encode(&value).is_err());
+    });
+}
+
+#[test]
 fn a_value_built_a_million_deep_is_printed_and_dropped_but_not_encoded() {
     confined_to(20, 512, || {
         let link = Record::new("Node", [("next", ())]);

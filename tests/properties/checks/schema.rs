@@ -19,7 +19,7 @@ pub fn schema(input: &[u8]) -> Outcome {
     }
     let Ok(schema) = lenient else { return Outcome::Refused };
     prints_faithfully(&schema, |text| Schema::parse_lenient(text).unwrap());
-    reads_its_own_data(&schema, input);
+    reads_its_own_data(&schema, input, strict.is_ok());
     Outcome::Accepted
 }
 
@@ -32,7 +32,7 @@ fn prints_faithfully(schema: &Schema, parse: fn(&str) -> Schema) {
     }
 }
 
-fn reads_its_own_data(schema: &Schema, input: &[u8]) {
+fn reads_its_own_data(schema: &Schema, input: &[u8], is_strict: bool) {
     let decoder = decoder(schema, schema).unwrap();
     for field in schema.root().fields() {
         let Some(default) = field.default_datum() else { continue };
@@ -45,9 +45,11 @@ fn reads_its_own_data(schema: &Schema, input: &[u8]) {
     if !hit_limit(&read) {
         let value = read.unwrap_or_else(|error| panic!("{error}\n{schema}"));
         let written = avro_serde::to_vec(&value, schema);
-        assert_eq!(written.map_err(|error| error.to_string()).as_ref(), Ok(&bytes), "{schema}");
+        let written = written.unwrap_or_else(|error| panic!("{error}\n{schema}"));
+        // Of a repeated symbol, the first is written.
+        assert!(written == bytes || !is_strict, "{bytes:02x?} became {written:02x?}\n{schema}");
         let reparsed = Schema::parse_lenient(&schema.to_string()).unwrap();
-        let again = avro_serde::from_slice(&bytes, &reparsed).unwrap();
+        let again = avro_serde::from_slice(&written, &reparsed).unwrap();
         assert_same(&again, &value, format_args!("{schema}"));
     }
 }

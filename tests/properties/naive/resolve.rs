@@ -69,7 +69,10 @@ fn target<'r>(taken: Type<'_>, writer: Type<'_>, reader: Type<'r>) -> Option<(us
     let unrivalled = first(&|ty| ty.kind() != TypeKind::Null && overlap(taken, ty))
         .filter(|_| !has_rivals(writer) && !has_rivals(reader));
     by_name.or(by_type).or(unrivalled).filter(|&(_, ty)| {
-        related(taken, ty).unwrap_or(same_kind(ty) || promotes(taken, ty) || is_uuid(taken, ty))
+        // The bytes of a decimal are not its digits.
+        let garbles = ty.kind() == TypeKind::String && taken.logical_type().is_some();
+        let is_promotion = promotes(taken, ty) && !garbles;
+        related(taken, ty).unwrap_or(same_kind(ty) || is_promotion || is_uuid(taken, ty))
     })
 }
 
