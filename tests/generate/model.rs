@@ -133,7 +133,13 @@ impl Model {
         match *ty {
             Ty::Scalar(name, Annotation::None) => name.into(),
             Ty::Scalar(name, annotation) => annotation.on(json!({"type": name})),
-            Ty::Array(ref items) => json!({"type": "array", "items": self.print(items, printed)}),
+            Ty::Array(ref items) => {
+                let items = self.print(items, printed);
+                let are_pairs = items["fields"][0]["name"] == "key";
+                let annotation =
+                    if are_pairs { Annotation::Named("map") } else { Annotation::None };
+                annotation.on(json!({"type": "array", "items": items}))
+            }
             Ty::Map(ref values) => json!({"type": "map", "values": self.print(values, printed)}),
             Ty::Union(ref branches) => {
                 self.valid_branches(branches).into_iter().map(|b| self.print(b, printed)).collect()

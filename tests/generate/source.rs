@@ -49,6 +49,9 @@ impl<'a> Source<'a> {
     pub fn text(&mut self) -> String {
         const ODD: [char; 8] = ['é', '€', '🦀', '"', '\\', '\n', '\0', '\u{7f}'];
         let longest = self.pick(&[3, 3, 20, 80]);
+        if longest == 3 && self.one_in(2) {
+            return self.any::<i8>().to_string();
+        }
         let (length, first) = (self.below(longest), self.below(26));
         let mut text: String = ('a'..='z').cycle().skip(first).take(length).collect();
         if self.one_in(4) {

@@ -5,6 +5,8 @@ mod framing;
 mod projection;
 mod resolution;
 mod schema;
+#[cfg(feature = "derive")]
+mod shapes;
 mod text;
 #[cfg(feature = "derive")]
 mod typed;

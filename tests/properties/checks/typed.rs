@@ -8,6 +8,7 @@ use avro_serde::{AvroSchema, Decoder, Result, Schema, Value, from_slice, from_sl
 use pretty_assertions::assert_eq;
 use serde::{Deserialize, Serialize};
 
+use super::shapes::{self, Shapes};
 use super::{Outcome, assert_valid_if_written, hit_limit};
 use crate::generate::{Datum, Model, Source};
 use crate::naive;
@@ -117,15 +118,17 @@ enum Form {
     Order,
     Buffered,
     Narrow,
+    Shapes,
 }
 
 /// Reads by position, by index, by name and in place all agree with the read into a `Value`.
 pub fn typed(input: &[u8]) -> Outcome {
     let mut source = Source::new(input);
-    let form = source.pick(&[Form::Order, Form::Order, Form::Narrow, Form::Buffered]);
+    let form = source.pick(&[Form::Order, Form::Order, Form::Narrow, Form::Buffered, Form::Shapes]);
     let reader = match form {
         Form::Order => Schema::of::<Owned>(),
         Form::Buffered => Schema::of::<Buffered>(),
+        Form::Shapes => Schema::of::<Shapes>(),
         Form::Narrow => Schema::of::<Narrow>(),
     };
     let reader = reader.unwrap();
@@ -145,6 +148,9 @@ pub fn typed(input: &[u8]) -> Outcome {
     let dynamic = Decoder::new(&writer, reader).and_then(|decoder| decoder.decode::<Value>(&bytes));
     if hit_limit(&dynamic) {
         return Outcome::Abandoned;
+    }
+    if form == Form::Shapes {
+        return shapes::check(&writer, reader, &bytes);
     }
     if form == Form::Narrow {
         return narrow(&writer, reader, &bytes, dynamic);
