@@ -61,6 +61,7 @@ pub(super) const PRIMITIVES: [&str; 8] =
 
 impl Model {
     /// The types and names of `schema`, without its defaults and aliases.
+    #[cfg_attr(not(feature = "derive"), expect(dead_code))]
     pub fn of(schema: &Schema) -> Self {
         let mut model = Self { definitions: Vec::new(), root: Ty::Union(vec![]), names_used: 0 };
         model.root = model.import(schema.root());

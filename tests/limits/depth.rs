@@ -69,7 +69,8 @@ fn the_deepest_list_that_is_read_is_as_deep_as_the_limit() {
 
 fn goes_everywhere(schema: &Schema, datum: &[u8]) {
     let value = from_slice::<Value>(datum, schema).unwrap();
-    assert!(value.clone() == value);
+    let copy = value.clone();
+    assert!(copy == value);
     assert!(!format!("{value:?}").contains(".."));
     assert_eq!(value.to_string(), serde_json::to_string(&value).unwrap());
     assert_eq!(to_vec(&value, schema).unwrap(), datum);
