@@ -1,10 +1,58 @@
-//! Apache Avro for serde.
+//! Apache Avro for serde: reads data written with any compatible schema straight into your structs.
+//!
+//! ```
+//! use avro_serde::{AvroSchema, Schema};
+//! use serde::Deserialize;
+//!
+//! #[derive(AvroSchema, Deserialize)]
+//! struct Order<'a> {
+//!     #[serde(alias = "buyer")]
+//!     customer: &'a str,
+//!     id: i64,
+//!     #[avro(default = "web")]
+//!     channel: &'a str,
+//! }
+//!
+//! let writer: Schema = r#"{"type": "record", "name": "Order", "fields": [
+//!     {"name": "id", "type": "int"}, {"name": "buyer", "type": "string"}
+//! ]}"#.parse()?;
+//! let order: Order = avro_serde::from_slice(b"\x0e\x06Ada", &writer)?;
+//! assert_eq!((order.id, order.customer, order.channel), (7, "Ada", "web"));
+//! # Ok::<(), avro_serde::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Read or write one datum of a type with a derived schema | [`from_slice`], [`to_vec`] |
+//! | Use any schema with any serde type, or set [`Limits`] | [`Decoder`], [`Encoder`] |
+//! | Handle data of unknown shape | [`Value`] |
+//! | Read or write `.avro` files | [`container`] |
+//! | Read or write Kafka and single-object messages | [`message`] |
+//! | Read only some fields | [`Schema::project`], [`Accessor`] |
+//! | Check a schema change | [`compatibility`] |
+//! | Convert to and from JSON | [`json`] |
+//!
+//! The [`guide`] has a page for each topic.
+//!
+//! # Features
+//!
+//! | Feature | Gives |
+//! |---|---|
+//! | `derive` (default) | `#[derive(AvroSchema)]` |
+//! | `deflate`, `snappy`, `zstandard` (default), `bzip2`, `xz` | The codecs of files. `zstandard` and `xz` need a C compiler |
+//! | `chrono`, `jiff`, `time`, `uuid`, `rust_decimal`, `bigdecimal` | Schemas for those crates' types |
+//! | `rayon`, `tokio` | Files on several threads, and async |
+//! | `digests` | MD5 and SHA-256 fingerprints |
+//! | `in_place` | Makes serde's derive reuse a struct's buffers in [`from_slice_in_place`] |
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 pub mod container;
 mod de;
 mod difference;
 pub mod direct;
 mod error;
+pub mod guide;
 pub mod json;
 mod limits;
 mod logical;
@@ -26,7 +74,7 @@ pub use difference::{Difference, differences};
 pub use de::{Accessor, Decoder, from_slice, from_slice_in_place, take_from_slice};
 pub use error::{Error, ErrorKind, Result};
 pub use limits::Limits;
-pub use order::*;
+pub use order::{Comparator, compare};
 #[doc(hidden)]
 pub use reflect::definition as __private;
 pub use reflect::{AvroSchema, Description};

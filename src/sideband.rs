@@ -9,12 +9,16 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use crate::logical::{Decimal, Moment};
-use crate::schema::LogicalType;
+use crate::schema::{LogicalType, TimeUnit};
 
 /// The newtype name under which a value travels with all that Avro knows of it.
 pub(crate) const LOSSLESS: &str = "$avro_serde::Lossless";
 /// The newtype name under which a time or a decimal travels as a number.
 pub(crate) const DIRECT: &str = "$avro_serde::Direct";
+/// The newtype name under which our own serializer is passed a [packed](Note::pack) note.
+pub(crate) const PACKED: &str = "$avro_serde::Packed";
+/// The newtype name under which a UUID travels as a 128-bit number.
+pub(crate) const UUID: &str = "$avro_serde::Uuid";
 /// The newtype name under which a datum is shown as its schema has it, without Rust shapes.
 pub(crate) const UNSHAPED: &str = "$avro_serde::Unshaped";
 
@@ -36,8 +40,47 @@ pub(crate) enum Note {
     /// A date, time or timestamp at full precision. The unit of its type means nothing.
     Moment(LogicalType, Moment),
     Decimal(Decimal),
-    #[cfg_attr(not(feature = "uuid"), expect(dead_code))]
     Uuid([u8; 16]),
+}
+
+/// What the low byte of a packed moment stands for. Any other value marks a decimal.
+const PACKED_KINDS: [LogicalType; 4] = [
+    LogicalType::Timestamp(TimeUnit::Nanos),
+    LogicalType::LocalTimestamp(TimeUnit::Nanos),
+    LogicalType::Date,
+    LogicalType::Time(TimeUnit::Micros),
+];
+
+impl Note {
+    /// A moment or a decimal of ordinary size as one number, which travels in registers. The slot
+    /// would cost more than converting the value does.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn pack(&self) -> Option<i128> {
+        match self {
+            Self::Moment(logical, moment) => {
+                let kind = PACKED_KINDS.iter().position(|kind| kind.is_related_to(*logical))?;
+                Some(
+                    i128::from(moment.seconds) << 64 | i128::from(moment.nanos) << 8 | kind as i128,
+                )
+            }
+            Self::Decimal(decimal) => {
+                let unscaled = decimal.small().filter(|small| small << 16 >> 16 == *small)?;
+                Some(unscaled << 16 | i128::from(u8::try_from(decimal.scale()).ok()?) << 8 | 0xff)
+            }
+            _ => None,
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn unpack(packed: i128) -> Self {
+        match PACKED_KINDS.get(usize::from(packed as u8)) {
+            Some(&kind) => Self::Moment(
+                kind,
+                Moment { seconds: (packed >> 64) as i64, nanos: (packed >> 8) as u32 },
+            ),
+            None => Self::Decimal(Decimal::new(packed >> 16, ((packed >> 8) as u8).into())),
+        }
+    }
 }
 
 /// The names of a record and its fields, shared by all of its values.

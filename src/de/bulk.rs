@@ -7,8 +7,9 @@ use serde::de::{self, Deserialize, Visitor};
 use super::items::Blocks;
 use super::state::State;
 use crate::error::Result;
+use crate::logical::Extent;
 use crate::resolve::op::Op;
-use crate::wire::{Cursor, Lifeless, cast_from};
+use crate::wire::{Cursor, Lifeless, cast_from, cast_from_bytes};
 
 /// The value, if `V` is serde's own visitor for such a vector and `op` holds exactly its items.
 /// For any other `V` this folds to `None` at compile time.
@@ -39,6 +40,22 @@ pub(super) fn vector<'de, V: Visitor<'de>>(
         },
         _ => None,
     }
+}
+
+/// The value, if `V` is serde's own visitor for an array of bytes and `op` is a `fixed` of its size.
+#[inline]
+pub(super) fn byte_array<'de, V: Visitor<'de>>(
+    state: &mut State<'_, 'de>,
+    op: &Op,
+) -> Option<V::Value> {
+    let (&Op::Bytes(Extent::Fixed(size)) | &Op::ByteSequence(Extent::Fixed(size))) = op else {
+        return None;
+    };
+    if !std::any::type_name::<V>().starts_with("serde_core::de::impls::ArrayVisitor<") {
+        return None;
+    }
+    let array = cast_from_bytes(state.cursor.rest().get(..size)?)?;
+    state.cursor.take(size).ok().map(|_| array)
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]

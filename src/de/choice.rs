@@ -1,6 +1,5 @@
 //! Rust enums, from Avro's enums and unions.
 
-use serde::de::value::U32Deserializer;
 use serde::de::{
     self, DeserializeSeed, Deserializer as _, EnumAccess, Expected, Unexpected, VariantAccess,
     Visitor,
@@ -8,11 +7,12 @@ use serde::de::{
 
 use super::deserializer::Deserializer;
 use super::fields;
-use super::key::Key;
-use super::state::{State, amend};
+use super::key::{self, Key, Refused};
+use super::state::State;
 use crate::error::{Error, Result, error};
 use crate::resolve::op::{EnumOp, Identifier, Op, RecordForm, RecordOp};
 use crate::schema::name::is_variant_for;
+use crate::wire::Input;
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn enumeration<'p, 'de, V: Visitor<'de>>(
@@ -37,33 +37,10 @@ fn by_position<'de, V: Visitor<'de>>(
     visitor: V,
 ) -> Result<V::Value> {
     let position = state.symbol(op)?.position;
-    visit_position(position as u32, visitor).map_err(|Refused| has_no_data())
+    visitor.visit_enum(key::position(position)).map_err(|Refused| has_no_data())
 }
 
-/// With an error that holds nothing, a unit enum is returned in a register. Only then does serde's
-/// match on the variant fold away, so that no branch depends on the symbol.
 #[inline]
-fn visit_position<'de, V: Visitor<'de>>(position: u32, visitor: V) -> Result<V::Value, Refused> {
-    visitor.visit_enum(U32Deserializer::new(position))
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("refused")]
-struct Refused;
-
-impl de::Error for Refused {
-    #[inline]
-    fn custom<T>(_: T) -> Self {
-        Self
-    }
-
-    #[inline]
-    fn invalid_value(_: Unexpected<'_>, _: &dyn Expected) -> Self {
-        Self
-    }
-}
-
-#[inline(never)]
 fn any_variant<'p, 'de, V: Visitor<'de>>(
     state: &mut State<'p, 'de>,
     op: &'p Op,
@@ -71,26 +48,30 @@ fn any_variant<'p, 'de, V: Visitor<'de>>(
     variants: &'static [&'static str],
     visitor: V,
 ) -> Result<V::Value> {
-    let (key, content, record) = match state.settle_inline(op)? {
-        Op::Enum(op) if op.trust.holds_for::<V>(Some(name), variants) => {
-            return by_position(state, op, visitor);
-        }
-        &Op::Variant(index) => {
-            let record = &state.program.records[index];
-            let trusted = record.trust.holds_for::<V>(Some(name), variants);
-            state.enter(record)?;
-            (state.key(record.steps[0].id, trusted), &record.steps[0].op, Some(record))
-        }
-        op => state
-            .variant_by_name(op, variants, &visitor)
-            .map(|(key, content)| (key, content, None))?,
+    let op = if let Op::Union(branches) = op {
+        state.cursor.choose(branches, "union branch")?
+    } else {
+        op
     };
-    let mut result =
-        visitor.visit_enum(Variant { key, content: Deserializer { state, op: content } });
-    if let Some(record) = record {
-        state.finish_variant(&mut result, record);
-    }
-    result
+    let (key, content, record) =
+        match if let Op::Variant(_) = op { op } else { state.settle(op)? } {
+            Op::Enum(op) if op.trust.holds_for::<V>(Some(name), variants) => {
+                return by_position(state, op, visitor);
+            }
+            &Op::Variant(index) => {
+                let record = &state.program.records[index];
+                let step = &record.steps[0];
+                (
+                    state.key(step.id, record.trust.holds_for::<V>(Some(name), variants)),
+                    &step.op,
+                    Some(record),
+                )
+            }
+            op => state
+                .variant_by_name(op, variants, &visitor)
+                .map(|(key, content)| (key, content, None))?,
+        };
+    visitor.visit_enum(Variant { key, content: Content { state, op: content, record } })
 }
 
 /// Shows what needs no map around it: a unit, a unit variant, or an untagged variant's content.
@@ -102,10 +83,8 @@ pub(super) fn bare<'p, 'de, V: Visitor<'de>>(
     visitor: V,
 ) -> Result<V::Value> {
     if record.form == RecordForm::Untagged {
-        state.enter(record)?;
-        let mut result = Deserializer { state, op: &record.steps[0].op }.any(visitor);
-        state.finish_variant(&mut result, record);
-        return result;
+        return Content { state, op: &record.steps[0].op, record: Some(record) }
+            .read(|content| content.any(visitor));
     }
     state.ignore(op)?;
     match record.form {
@@ -118,18 +97,6 @@ impl<'p, 'de> State<'p, 'de> {
     #[inline]
     fn key(&self, id: Identifier, by_position: bool) -> Key<'p, 'de> {
         if by_position { Key::Unsigned(id.position as u64) } else { self.name(id.name) }
-    }
-
-    #[inline]
-    fn finish_variant<T>(&mut self, result: &mut Result<T>, record: &'p RecordOp) {
-        let step = &record.steps[0];
-        if result.is_err() || step.then.is_some() {
-            amend(result, |error| match error {
-                Some(error) => Err(self.blame(error, step)),
-                None => self.pass(&step.then),
-            });
-        }
-        self.budget.ascend(record.depth);
     }
 
     /// The variant and its content, for an enum whose schema was not derived from it.
@@ -196,35 +163,66 @@ fn has_no_data() -> Error {
 
 struct Variant<'a, 'p, 'de> {
     key: Key<'p, 'de>,
-    content: Deserializer<'a, 'p, 'de>,
+    content: Content<'a, 'p, 'de>,
+}
+
+struct Content<'a, 'p, 'de> {
+    state: &'a mut State<'p, 'de>,
+    op: &'p Op,
+    /// The record whose one step is `op`, for a derived enum.
+    record: Option<&'p RecordOp>,
+}
+
+impl<'p, 'de> Content<'_, 'p, 'de> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read<T>(self, read: impl FnOnce(Deserializer<'_, 'p, 'de>) -> Result<T>) -> Result<T> {
+        let Self { state, op, record } = self;
+        record.map_or(Ok(()), |record| state.enter(record))?;
+        match (read(Deserializer { state, op }), record) {
+            (Ok(value), Some(record)) => {
+                state.budget.ascend(record.depth);
+                state.pass(&record.steps[0].then).map(|()| value)
+            }
+            (Err(error), Some(record)) => Err(state.blame(error, &record.steps[0])),
+            (result, None) => result,
+        }
+    }
 }
 
 impl<'a, 'p, 'de> EnumAccess<'de> for Variant<'a, 'p, 'de> {
     type Error = Error;
-    type Variant = Deserializer<'a, 'p, 'de>;
+    type Variant = Content<'a, 'p, 'de>;
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self::Variant)> {
-        Ok((seed.deserialize(self.key)?, self.content))
+        let variant = match self.key {
+            Key::Unsigned(position) => {
+                seed.deserialize(key::position(position as usize)).map_err(Error::from)
+            }
+            key => seed.deserialize(key),
+        };
+        match variant {
+            Ok(variant) => Ok((variant, self.content)),
+            Err(error) => Err(self.content.state.lose(error)),
+        }
     }
 }
 
-impl<'de> VariantAccess<'de> for Deserializer<'_, '_, 'de> {
+impl<'de> VariantAccess<'de> for Content<'_, '_, 'de> {
     type Error = Error;
 
-    #[inline]
     fn unit_variant(self) -> Result<()> {
-        self.state.ignore(self.op)
+        self.read(|content| content.state.ignore(content.op))
     }
 
     #[inline]
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value> {
-        seed.deserialize(self)
+        self.read(|content| seed.deserialize(content))
     }
 
     #[inline]
     fn tuple_variant<V: Visitor<'de>>(self, length: usize, visitor: V) -> Result<V::Value> {
-        self.deserialize_tuple(length, visitor)
+        self.read(|content| content.deserialize_tuple(length, visitor))
     }
 
     #[inline]
@@ -233,6 +231,6 @@ impl<'de> VariantAccess<'de> for Deserializer<'_, '_, 'de> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        fields::structure(self.state, self.op, None, fields, visitor)
+        self.read(|content| fields::structure(content.state, content.op, None, fields, visitor))
     }
 }

@@ -151,6 +151,7 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_, '_, 'de> {
         match name {
             sideband::LOSSLESS => lossless::value(self.state, self.op, visitor),
             sideband::DIRECT => lossless::direct(self.state, self.op, visitor),
+            sideband::UUID => lossless::uuid(self.state, self.op, visitor),
             sideband::UNSHAPED => visitor
                 .visit_newtype_struct(Self { op: self.state.program.unshaped(self.op), ..self }),
             _ => visitor.visit_newtype_struct(self),
@@ -178,7 +179,10 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_, '_, 'de> {
                 state.check_length(record.steps.len(), length, &visitor)?;
                 fields::tuple(state, record, visitor)
             }
-            op => items::tuple(state, op, length, visitor),
+            op => match bulk::byte_array::<V>(state, op) {
+                Some(array) => Ok(array),
+                None => items::tuple(state, op, length, visitor),
+            },
         }
     }
 

@@ -6,7 +6,7 @@ use serde::de::{DeserializeSeed, Expected, MapAccess, Visitor};
 
 use super::deserializer::Deserializer;
 use super::items::Blocks;
-use super::key::Key;
+use super::key::{self, Key};
 use super::scalar::temporal;
 use super::state::State;
 use crate::error::{Error, Result, error};
@@ -94,7 +94,7 @@ impl<'a, 'p, 'de> Entries<'a, 'p, 'de> {
         Ok(Self { state, unread, by_position: false, depth, rest })
     }
 
-    #[inline(never)]
+    #[inline]
     fn next_name<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         let key = match self.unread.first() {
             Some(step) => Some(self.state.name(step.id.name)),
@@ -175,9 +175,9 @@ impl<'de> MapAccess<'de> for Entries<'_, '_, 'de> {
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         match self.unread.first() {
             Some(step) if self.by_position => seed
-                .deserialize(Key::Unsigned(step.id.position as u64))
+                .deserialize(key::position(step.id.position))
                 .map(Some)
-                .map_err(|error| self.blame(error)),
+                .map_err(|refused| self.blame(refused.into())),
             None if matches!(self.rest, Rest::Nothing) => Ok(None),
             _ => self.next_name(seed),
         }

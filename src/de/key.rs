@@ -3,7 +3,7 @@
 use serde::de::{self, Unexpected, Visitor};
 use serde::forward_to_deserialize_any;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, error};
 
 #[derive(Clone, Copy)]
 pub(super) enum Key<'p, 'de> {
@@ -105,5 +105,37 @@ impl<'de> de::Deserializer<'de> for Key<'_, 'de> {
 
     forward_to_deserialize_any! {
         f32 f64 char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map struct ignored_any
+    }
+}
+
+/// The deserializer of a position, for a visitor that is trusted with one.
+///
+/// Its error holds nothing, so the field or variant is returned in a register. Only then does
+/// serde's match on the number fold away, and save a branch that depends on the data.
+#[inline]
+pub(super) fn position(position: usize) -> de::value::U32Deserializer<Refused> {
+    de::value::U32Deserializer::new(position as u32)
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("refused")]
+pub(super) struct Refused;
+
+impl de::Error for Refused {
+    #[inline]
+    fn custom<T>(_: T) -> Self {
+        Self
+    }
+
+    #[inline]
+    fn invalid_value(_: Unexpected<'_>, _: &dyn de::Expected) -> Self {
+        Self
+    }
+}
+
+impl From<Refused> for Error {
+    #[cold]
+    fn from(Refused: Refused) -> Self {
+        error!(Mismatch, "the Rust type has no such field or variant")
     }
 }

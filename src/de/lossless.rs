@@ -10,14 +10,28 @@ use super::scalar::{Hint, temporal};
 use super::state::State;
 use super::{entries, fields, items};
 use crate::error::{Result, error};
-use crate::logical::{Extent, Moment, convert_ticks};
+use crate::logical::{Extent, Moment, convert_ticks, uuid};
 use crate::resolve::op::{Name, Op};
 use crate::schema::LogicalType;
 use crate::sideband::{self, Note};
 use crate::wire::Input;
 
-#[inline(never)]
+#[inline]
 pub(super) fn value<'p, 'de, V: Visitor<'de>>(
+    state: &mut State<'p, 'de>,
+    op: &'p Op,
+    visitor: V,
+) -> Result<V::Value> {
+    match op {
+        Op::String => visitor.visit_borrowed_str(state.cursor.string()?),
+        Op::Long(None) => visitor.visit_i64(state.cursor.long()?),
+        Op::Int(None) => visitor.visit_i32(state.cursor.int()?),
+        _ => any_value(state, op, visitor),
+    }
+}
+
+#[inline(never)]
+fn any_value<'p, 'de, V: Visitor<'de>>(
     state: &mut State<'p, 'de>,
     op: &'p Op,
     visitor: V,
@@ -51,6 +65,9 @@ fn leaf<'p, 'de, V: Visitor<'de>>(
 ) -> Result<V::Value> {
     match op {
         Op::Map(_) | Op::Variant(_) => Deserializer { state, op }.any(visitor),
+        Op::Annotated(annotated) if annotated.to == (LogicalType::Uuid, Extent::Prefixed) => {
+            state.scalar(op, Hint::Text, visitor)
+        }
         Op::Int(Some(_))
         | Op::Long(Some(_))
         | Op::Temporal(_)
@@ -64,7 +81,32 @@ fn leaf<'p, 'de, V: Visitor<'de>>(
     }
 }
 
-/// Shows a time or a decimal as a number and a UUID as bytes. Anything else is a plain newtype.
+/// Shows a UUID as a number. Anything else, malformed text too, is a plain newtype.
+#[inline]
+pub(super) fn uuid<'p, 'de, V: Visitor<'de>>(
+    state: &mut State<'p, 'de>,
+    op: &'p Op,
+    visitor: V,
+) -> Result<V::Value> {
+    let op = if let Op::String = op { op } else { state.settle_content(op)? };
+    let mut ahead = state.cursor;
+    let number = match op {
+        Op::String => ahead.try_bytes().and_then(uuid::parse),
+        Op::Annotated(op) if op.from == (LogicalType::Uuid, Extent::Fixed(16)) => {
+            ahead.try_array().map(u128::from_be_bytes)
+        }
+        _ => None,
+    };
+    match number {
+        Some(number) => state
+            .cursor
+            .skip_bytes(ahead.position() - state.cursor.position())
+            .and_then(|()| visitor.visit_u128(number)),
+        None => visitor.visit_newtype_struct(Deserializer { state, op }),
+    }
+}
+
+/// Shows a time or a decimal as a number. Anything else is a plain newtype.
 #[inline]
 pub(super) fn direct<'p, 'de, V: Visitor<'de>>(
     state: &mut State<'p, 'de>,
@@ -72,18 +114,26 @@ pub(super) fn direct<'p, 'de, V: Visitor<'de>>(
     visitor: V,
 ) -> Result<V::Value> {
     let op = match op {
-        Op::Temporal(_) | Op::Annotated(_) | Op::String => op,
+        Op::Temporal(_) | Op::Annotated(_) => op,
         op => state.settle_content(op)?,
     };
-    let note = match (op, temporal(op)) {
-        (_, Some(op)) => Note::Moment(op.to, Moment::from_ticks(state.integer(op.wire)?, op.from)),
-        (Op::Annotated(op), _) if op.to.0.is_decimal() => Note::Decimal(state.decimal(op)?),
-        (Op::Annotated(op), _) if op.from == (LogicalType::Uuid, Extent::Fixed(16)) => {
-            return visitor.visit_bytes(state.cursor.take(16)?);
+    match (op, temporal(op)) {
+        (_, Some(op)) => {
+            show(Note::Moment(op.to, Moment::from_ticks(state.integer(op.wire)?, op.from)), visitor)
         }
-        _ => return visitor.visit_newtype_struct(Deserializer { state, op }),
-    };
-    sideband::send(note, || visitor.visit_unit())
+        (Op::Annotated(op), _) if op.to.0.is_decimal() => {
+            show(Note::Decimal(state.decimal(op)?), visitor)
+        }
+        _ => visitor.visit_newtype_struct(Deserializer { state, op }),
+    }
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn show<'de, V: Visitor<'de>>(note: Note, visitor: V) -> Result<V::Value> {
+    match note.pack() {
+        Some(packed) => visitor.visit_i128(packed),
+        None => sideband::send(note, || visitor.visit_unit()),
+    }
 }
 
 impl State<'_, '_> {

@@ -148,7 +148,7 @@ impl<'p, 'de> State<'p, 'de> {
     }
 
     /// The decimal that `op` reads, at the reader's scale.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn decimal(&mut self, op: &AnnotatedOp) -> Result<Decimal> {
         let decimal = Decimal::decode(op.from.1.read(&mut self.cursor)?, op.from.0)?;
         if op.from.0 == op.to.0 { Ok(decimal) } else { decimal.fit(op.to.0) }

@@ -223,7 +223,7 @@ impl<'p, 'de> State<'p, 'de> {
 /// Lets `finish` see the error of `result`, if any, and replace `result` with an error of its own.
 /// It works in place, so that a large value is not copied.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn amend<T>(result: &mut Result<T>, finish: impl FnOnce(Option<Error>) -> Result<()>) {
+fn amend<T>(result: &mut Result<T>, finish: impl FnOnce(Option<Error>) -> Result<()>) {
     unlikely();
     let error = result.as_mut().err().map(Error::take);
     if let Err(error) = finish(error) {

@@ -31,7 +31,7 @@ use serde::de::{self, DeserializeOwned, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::error::{Error, error};
-use crate::sideband::{self, DIRECT, Note};
+use crate::sideband::{self, DIRECT, Note, PACKED, UUID};
 
 /// A type that this adapter serves: `SystemTime`, the types of the `chrono`, `jiff`, `time`,
 /// `uuid`, `rust_decimal` and `bigdecimal` features, and an `Option` or `Vec` of any of them.
@@ -93,14 +93,13 @@ impl<T: Direct> Direct for Vec<T> {
 
 /// A type that converts to and from a [`Note`].
 trait Noted: Serialize + DeserializeOwned {
+    /// The newtype name under which it asks to be read.
+    const REQUEST: &str = DIRECT;
+
     fn to_note(&self) -> Option<Note>;
 
     /// Nothing if the note is of another kind.
     fn from_note(note: Note) -> Option<Result<Self, Error>>;
-
-    fn from_bytes(_: &[u8]) -> Option<Self> {
-        None
-    }
 }
 
 /// Implements [`Direct`] for a type that is [`Noted`].
@@ -123,18 +122,35 @@ use noted;
 
 #[inline]
 fn write_noted<T: Noted, S: Serializer>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
-    match value.to_note() {
-        Some(note) => sideband::send(note, || serializer.serialize_newtype_struct(DIRECT, value)),
-        None => value.serialize(serializer),
+    let Some(note) = value.to_note() else { return value.serialize(serializer) };
+    match (&note, note.pack(), crate::ser::is_serializer::<S>()) {
+        (_, Some(packed), true) => serializer.serialize_newtype_struct(PACKED, &packed),
+        (Note::Uuid(bytes), _, true) => {
+            serializer.serialize_newtype_struct(UUID, &i128::from_be_bytes(*bytes))
+        }
+        _ => sideband::send(note, || serializer.serialize_newtype_struct(DIRECT, value)),
     }
 }
 
 #[inline]
 fn read_noted<'de, T: Noted, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
-    deserializer.deserialize_newtype_struct(DIRECT, NoteVisitor(PhantomData))
+    deserializer.deserialize_newtype_struct(T::REQUEST, NoteVisitor(PhantomData))
 }
 
 struct NoteVisitor<T>(PhantomData<T>);
+
+impl<T: Noted> NoteVisitor<T> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn convert<E: de::Error>(self, note: Option<Note>) -> Result<T, E> {
+        match note.and_then(T::from_note) {
+            Some(Ok(value)) => Ok(value),
+            Some(Err(error)) => {
+                Err(E::invalid_value(de::Unexpected::Other(error.message()), &self))
+            }
+            None => Err(E::invalid_type(de::Unexpected::Other("another logical type"), &self)),
+        }
+    }
+}
 
 impl<'de, T: Noted> Visitor<'de> for NoteVisitor<T> {
     type Value = T;
@@ -144,19 +160,17 @@ impl<'de, T: Noted> Visitor<'de> for NoteVisitor<T> {
     }
 
     #[inline]
+    fn visit_i128<E: de::Error>(self, packed: i128) -> Result<T, E> {
+        self.convert(Some(Note::unpack(packed)))
+    }
+
     fn visit_unit<E: de::Error>(self) -> Result<T, E> {
-        match sideband::take().and_then(T::from_note) {
-            Some(Ok(value)) => Ok(value),
-            Some(Err(error)) => {
-                Err(E::invalid_value(de::Unexpected::Other(error.message()), &self))
-            }
-            None => Err(E::invalid_type(de::Unexpected::Other("another logical type"), &self)),
-        }
+        self.convert(sideband::take())
     }
 
     #[inline]
-    fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<T, E> {
-        T::from_bytes(bytes).ok_or_else(|| E::invalid_type(de::Unexpected::Bytes(bytes), &self))
+    fn visit_u128<E: de::Error>(self, uuid: u128) -> Result<T, E> {
+        self.convert(Some(Note::Uuid(uuid.to_be_bytes())))
     }
 
     #[inline]

@@ -9,18 +9,17 @@ noted!(uuid::Uuid);
 
 #[cfg(feature = "uuid")]
 impl Noted for uuid::Uuid {
+    const REQUEST: &str = crate::sideband::UUID;
+
     #[inline]
     fn to_note(&self) -> Option<Note> {
         Some(Note::Uuid(self.into_bytes()))
     }
 
-    fn from_note(_: Note) -> Option<Result<Self, Error>> {
-        None
-    }
-
     #[inline]
-    fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        Self::from_slice(bytes).ok()
+    fn from_note(note: Note) -> Option<Result<Self, Error>> {
+        let Note::Uuid(bytes) = note else { return None };
+        Some(Ok(Self::from_bytes(bytes)))
     }
 }
 

@@ -14,6 +14,15 @@ use crate::wire::{Cursor, Output};
 const MAX_DIGITS: u32 = 10_000;
 const MAX_BYTES: usize = 4_153;
 
+const POWERS_OF_TEN: [u128; 39] = {
+    let (mut powers, mut exponent) = ([1; 39], 1);
+    while exponent < powers.len() {
+        powers[exponent] = powers[exponent - 1] * 10;
+        exponent += 1;
+    }
+    powers
+};
+
 /// The number `unscaled` × 10<sup>−`scale`</sup>.
 #[derive(Clone, Debug)]
 pub(crate) struct Decimal {
@@ -44,10 +53,12 @@ impl Decimal {
         Self { unscaled: unscaled.into(), scale }
     }
 
+    #[inline]
     pub(crate) fn scale(&self) -> i32 {
         self.scale
     }
 
+    #[inline]
     pub(crate) fn small(&self) -> Option<i128> {
         match self.unscaled {
             Unscaled::Small(small) => Some(small),
@@ -63,7 +74,7 @@ impl Decimal {
     }
 
     /// From the content of a `decimal` or a `big-decimal`. No bytes are zero.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn decode(content: &[u8], logical: LogicalType) -> Result<Self> {
         let (mut digits, scale) = match logical {
             LogicalType::Decimal { scale, .. } => (content, scale as i32),
@@ -87,6 +98,7 @@ impl Decimal {
     }
 
     /// Appends the content of a `decimal` or a `big-decimal`, with no outer length.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn encode(
         self,
         logical: LogicalType,
@@ -94,11 +106,20 @@ impl Decimal {
         out: &mut Vec<u8>,
     ) -> Result<()> {
         let fitted = self.fit(logical)?;
+        if let (Some(number), LogicalType::Decimal { .. }, Extent::Prefixed) =
+            (fitted.small(), logical, extent)
+        {
+            // A copy of fixed size has no branch on the count of digits.
+            let (padding, start) = (padding(number), out.len());
+            out.extend_from_slice(&(number << (8 * padding)).to_be_bytes());
+            out.truncate(start + 16 - padding);
+            return Ok(());
+        }
         let (small, big);
         let digits = match &fitted.unscaled {
             Unscaled::Small(number) => {
                 small = number.to_be_bytes();
-                &small[((number ^ (number >> 127)).leading_zeros() as usize - 1) / 8..]
+                &small[padding(*number)..]
             }
             Unscaled::Big(number) => {
                 big = number.to_signed_bytes_be();
@@ -123,19 +144,25 @@ impl Decimal {
     }
 
     /// At the scale of `logical`, and within its precision.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn fit(self, logical: LogicalType) -> Result<Self> {
         let LogicalType::Decimal { precision, scale } = logical else { return Ok(self) };
         let fitted = self.rescale(scale as i32)?;
-        let digits = match &fitted.unscaled {
-            Unscaled::Small(small) => {
-                small.unsigned_abs().checked_ilog10().map_or(0, |log| log + 1)
-            }
-            Unscaled::Big(big) => big.magnitude().to_string().len() as u32,
+        let fits = match &fitted.unscaled {
+            Unscaled::Small(small) => POWERS_OF_TEN
+                .get(precision as usize)
+                .is_none_or(|&bound| small.unsigned_abs() < bound),
+            Unscaled::Big(big) => big.magnitude().to_string().len() <= precision as usize,
         };
-        if digits > precision {
-            return Err(error!(InvalidValue, "{fitted:.60} has too many digits for {logical}"));
+        if !fits {
+            return Err(fitted.too_many_digits(logical));
         }
         Ok(fitted)
+    }
+
+    #[cold]
+    fn too_many_digits(self, logical: LogicalType) -> Error {
+        error!(InvalidValue, "{self:.60} has too many digits for {logical}")
     }
 
     #[inline]
@@ -168,15 +195,24 @@ impl Decimal {
     }
 
     /// Within 96 bits and 28 places, dropping only trailing zeros.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn fit_96_bits(self) -> Result<(i128, u32)> {
-        let fits = |number: &Self| number.small().filter(|small| small.unsigned_abs() >> 96 == 0);
-        if let (Some(small), scale @ 0..=28) = (fits(&self), self.scale) {
-            return Ok((small, scale as u32));
+        match (self.within_96_bits(), self.scale) {
+            (Some(small), scale @ 0..=28) => Ok((small, scale as u32)),
+            _ => self.trim_to_96_bits(),
         }
+    }
+
+    #[inline]
+    fn within_96_bits(&self) -> Option<i128> {
+        self.small().filter(|small| small.unsigned_abs() >> 96 == 0)
+    }
+
+    fn trim_to_96_bits(self) -> Result<(i128, u32)> {
         let mut scales = (0..=self.scale.clamp(0, 28)).rev();
-        let fitted = scales
-            .find_map(|scale| Some((fits(&self.clone().rescale(scale).ok()?)?, scale as u32)));
+        let fitted = scales.find_map(|scale| {
+            Some((self.clone().rescale(scale).ok()?.within_96_bits()?, scale as u32))
+        });
         fitted.ok_or_else(|| error!(InvalidValue, "{self:.60} does not fit 96 bits and 28 places"))
     }
 
@@ -243,6 +279,12 @@ impl Display for Decimal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.to_text())
     }
+}
+
+/// How many leading bytes of `number` only repeat its sign.
+#[inline]
+fn padding(number: i128) -> usize {
+    ((number ^ (number >> 127)).leading_zeros() as usize - 1) / 8
 }
 
 fn split_big_decimal(content: &[u8]) -> Result<(&[u8], i32)> {

@@ -20,6 +20,7 @@ pub(crate) struct Moment {
     pub(crate) nanos: u32,
 }
 
+#[inline]
 fn unit(logical: LogicalType) -> Option<TimeUnit> {
     match logical {
         LogicalType::Time(unit)
@@ -86,6 +87,7 @@ impl Moment {
     }
 
     /// A leap second counts as the last instant of the second before it.
+    #[inline]
     pub(crate) fn from_civil(civil: NaiveDateTime) -> Self {
         Self { seconds: civil.and_utc().timestamp(), nanos: civil.nanosecond().min(SECOND - 1) }
     }

@@ -132,11 +132,13 @@ impl LogicalType {
         matches!(self, Self::Date | Self::Time(_) | Self::Timestamp(_) | Self::LocalTimestamp(_))
     }
 
+    #[inline]
     pub(crate) fn is_decimal(self) -> bool {
         matches!(self, Self::Decimal { .. } | Self::BigDecimal)
     }
 
     /// Whether the two measure the same thing, so that values convert between them.
+    #[inline]
     pub(crate) fn is_related_to(self, other: Self) -> bool {
         std::mem::discriminant(&self) == std::mem::discriminant(&other)
             || (self.is_decimal() && other.is_decimal())

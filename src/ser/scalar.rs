@@ -259,6 +259,11 @@ fn put_logical(out: &mut Vec<u8>, op: &LogicalWrite, scalar: Scalar<'_>) -> Resu
         (_, Scalar::Double(number)) => Decimal::parse(&number.to_string())?,
         _ => return Ok(false),
     };
+    put_decimal(out, op, decimal).map(|()| true)
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn put_decimal(out: &mut Vec<u8>, op: &LogicalWrite, decimal: Decimal) -> Result<()> {
     let start = out.len();
     if op.extent == Extent::Prefixed {
         out.push(0);
@@ -267,5 +272,5 @@ fn put_logical(out: &mut Vec<u8>, op: &LogicalWrite, scalar: Scalar<'_>) -> Resu
     if op.extent == Extent::Prefixed {
         out.splice_length(start..start + 1, out.len() - start - 1);
     }
-    Ok(true)
+    Ok(())
 }

@@ -7,13 +7,13 @@ use serde::ser::{self, Serialize};
 
 use super::fields::Fields;
 use super::items::{self, Items, Tuple};
-use super::scalar::Scalar;
+use super::scalar::{Scalar, put_decimal};
 use super::state::State;
 use crate::error::{Error, Result};
-use crate::logical::{Decimal, Extent};
+use crate::logical::{Decimal, Extent, uuid};
 use crate::resolve::write::op::WriteOp;
 use crate::sideband::{self, Note};
-use crate::wire::{Output, unlikely};
+use crate::wire::{Output, cast_ref, unlikely};
 
 /// Two pointers, passed by value.
 pub(super) struct Serializer<'a, 'p> {
@@ -45,6 +45,30 @@ impl Serializer<'_, '_> {
             return Ok(());
         }
         self.state.unit_variant(self.op, name)
+    }
+
+    #[inline(never)]
+    fn packed(self, packed: i128) -> Result<()> {
+        let out = &mut self.state.out;
+        match (Note::unpack(packed), self.op) {
+            (Note::Moment(kind, moment), &WriteOp::Long(Some(to))) if kind.is_related_to(to) => {
+                moment.to_ticks(to).map(|ticks| out.put_long(ticks))
+            }
+            (Note::Decimal(decimal), WriteOp::Logical(op)) if op.to.is_decimal() => {
+                put_decimal(out, op, decimal)
+            }
+            _ => self.scalar(Scalar::Note(&Note::unpack(packed))),
+        }
+    }
+
+    #[inline(never)]
+    fn uuid(self, number: i128) -> Result<()> {
+        let WriteOp::String { .. } = self.op else {
+            return self.scalar(Scalar::Note(&Note::Uuid(number.to_be_bytes())));
+        };
+        self.state.out.put_length(36);
+        self.state.out.extend_from_slice(&uuid::hyphenated(&number.to_be_bytes()));
+        Ok(())
     }
 
     /// Writes a value that has left a note in the sideband.
@@ -218,8 +242,10 @@ impl<'a, 'p> ser::Serializer for Serializer<'a, 'p> {
         name: &'static str,
         value: &T,
     ) -> Result<()> {
-        match name {
-            sideband::LOSSLESS | sideband::DIRECT => self.noted(value),
+        match (name, cast_ref(&value)) {
+            (sideband::PACKED, Some(&packed)) => self.packed(packed),
+            (sideband::UUID, Some(&uuid)) => self.uuid(uuid),
+            (sideband::LOSSLESS | sideband::DIRECT, _) => self.noted(value),
             _ => value.serialize(self),
         }
     }

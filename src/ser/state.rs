@@ -8,9 +8,10 @@ use serde::Serialize;
 use super::serializer::Serializer;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::limits::{Budget, Limits};
+use crate::logical::Extent;
 use crate::resolve::write::WriteProgram;
 use crate::resolve::write::op::WriteOp;
-use crate::wire::Output;
+use crate::wire::{Output, cast_to_bytes};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Options {
@@ -119,6 +120,13 @@ impl<'p> State<'p> {
         op: &'p WriteOp,
         value: &T,
     ) -> Result<()> {
+        // serde would pass an array of bytes one at a time.
+        if let Some(bytes) = cast_to_bytes(value)
+            && matches!(*op, WriteOp::Bytes(Extent::Fixed(size)) if size == bytes.len())
+        {
+            self.out.extend_from_slice(bytes);
+            return Ok(());
+        }
         match value.serialize(Serializer { state: self, op }) {
             Ok(()) => Ok(()),
             Err(error) => self.retry(error, value),
@@ -221,8 +229,8 @@ impl<'p> State<'p> {
             WriteOp::Float => "float".into(),
             WriteOp::Double => "double".into(),
             WriteOp::String { .. } => "string".into(),
-            WriteOp::Bytes(crate::logical::Extent::Prefixed) => "bytes".into(),
-            WriteOp::Bytes(crate::logical::Extent::Fixed(size)) => format!("fixed({size})"),
+            WriteOp::Bytes(Extent::Prefixed) => "bytes".into(),
+            WriteOp::Bytes(Extent::Fixed(size)) => format!("fixed({size})"),
             WriteOp::Byte => "a byte".into(),
             WriteOp::Logical(logical) => logical.to.to_string(),
             WriteOp::Enum(op) => op.target.clone(),

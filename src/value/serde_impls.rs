@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Serialize, Serializer};
 
 use super::{Branch, Record, Value};
@@ -66,96 +66,126 @@ fn serialize_scalar<S: Serializer>(value: &Value, serializer: S) -> Result<S::Ok
 impl<'de> Deserialize<'de> for Value {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_newtype_struct(LOSSLESS, ValueVisitor)
+        let mut value = Self::Null;
+        Fill(&mut value).deserialize(deserializer)?;
+        Ok(value)
     }
 }
 
-struct ValueVisitor;
+/// Builds a value where it is to stay. Returning each one would copy it several times.
+struct Fill<'a>(&'a mut Value);
+
+impl Fill<'_> {
+    #[inline]
+    fn with<E>(self, value: Value) -> Result<(), E> {
+        // The place holds `Null`, which needs no drop glue.
+        std::mem::forget(std::mem::replace(self.0, value));
+        Ok(())
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Fill<'_> {
+    type Value = ();
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_newtype_struct(LOSSLESS, self)
+    }
+}
+
+/// Adds a value to a vector, once there turns out to be one.
+struct Push<'a>(&'a mut Vec<Value>);
+
+impl<'de> DeserializeSeed<'de> for Push<'_> {
+    type Value = ();
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        let index = self.0.len();
+        self.0.push(Value::Null);
+        Fill(&mut self.0[index]).deserialize(deserializer)
+    }
+}
 
 /// Size hints come from the input, so they reserve only so much.
 const MOST_RESERVED: usize = 4096;
 
-macro_rules! visit_into {
-    ($($method:ident($type:ty)),*) => {$(
+macro_rules! visit_as {
+    ($($method:ident($type:ty) => $variant:ident),*) => {$(
         #[inline]
-        fn $method<E>(self, value: $type) -> Result<Value, E> {
-            Ok(value.into())
+        fn $method<E>(self, value: $type) -> Result<(), E> {
+            self.with(Value::$variant(value.into()))
         }
     )*};
 }
 
-impl<'de> Visitor<'de> for ValueVisitor {
-    type Value = Value;
+impl<'de> Visitor<'de> for Fill<'_> {
+    type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an Avro value")
     }
 
-    visit_into! {
-        visit_bool(bool), visit_i32(i32), visit_i64(i64), visit_f32(f32), visit_f64(f64),
-        visit_str(&str), visit_string(String), visit_bytes(&[u8]), visit_byte_buf(Vec<u8>)
+    visit_as! {
+        visit_bool(bool) => Boolean, visit_i32(i32) => Int, visit_i64(i64) => Long,
+        visit_f32(f32) => Float, visit_f64(f64) => Double,
+        visit_str(&str) => String, visit_string(String) => String,
+        visit_bytes(&[u8]) => Bytes, visit_byte_buf(Vec<u8>) => Bytes
     }
 
-    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Value, E> {
-        let long = i64::try_from(number)
-            .map_err(|_| E::invalid_value(de::Unexpected::Unsigned(number), &"a long"));
-        long.map(Value::Long)
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<(), E> {
+        let too_large = |_| E::invalid_value(de::Unexpected::Unsigned(number), &"a long");
+        self.with(Value::Long(number.try_into().map_err(too_large)?))
     }
 
-    fn visit_none<E>(self) -> Result<Value, E> {
-        Ok(Value::Null)
+    fn visit_none<E>(self) -> Result<(), E> {
+        Ok(())
     }
 
-    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
-        Value::deserialize(deserializer)
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        self.deserialize(deserializer)
     }
 
     #[inline]
-    fn visit_unit<E>(self) -> Result<Value, E> {
-        Ok(match sideband::take() {
-            Some(Note::Symbol(symbol)) => Value::Enum(symbol),
-            Some(Note::Fixed(bytes)) => Value::Fixed(bytes),
-            Some(Note::Ticks(logical, ticks)) => Value::Temporal(logical, ticks),
-            Some(Note::Annotated(logical, bytes)) => Value::Annotated(logical, bytes),
-            _ => Value::Null,
-        })
+    fn visit_unit<E>(self) -> Result<(), E> {
+        match sideband::take() {
+            Some(Note::Symbol(symbol)) => self.with(Value::Enum(symbol)),
+            Some(Note::Fixed(bytes)) => self.with(Value::Fixed(bytes)),
+            Some(Note::Ticks(logical, ticks)) => self.with(Value::Temporal(logical, ticks)),
+            Some(Note::Annotated(logical, bytes)) => self.with(Value::Annotated(logical, bytes)),
+            _ => Ok(()),
+        }
     }
 
-    fn visit_newtype_struct<D: Deserializer<'de>>(
-        self,
-        deserializer: D,
-    ) -> Result<Value, D::Error> {
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
         let Some(Note::Branch { label, index: Some(index) }) = sideband::take() else {
             return deserializer.deserialize_any(self);
         };
-        Ok(Value::Union(Box::new(Branch {
-            label,
-            index,
-            value: Value::deserialize(deserializer)?,
-        })))
+        let mut branch = Box::new(Branch { label, index, value: Value::Null });
+        Fill(&mut branch.value).deserialize(deserializer)?;
+        self.with(Value::Union(branch))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
+    #[inline]
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
         let note = sideband::take();
         let mut values = Vec::with_capacity(items.size_hint().unwrap_or(0).min(MOST_RESERVED));
-        while let Some(value) = items.next_element()? {
-            values.push(value);
-        }
-        Ok(match note {
-            Some(Note::Record(names, None)) => Value::Record(Record { names, values }),
+        while items.next_element_seed(Push(&mut values))?.is_some() {}
+        match note {
+            Some(Note::Record(names, None)) => self.with(Value::Record(Record { names, values })),
             Some(Note::Record(names, Some(order))) => {
-                Value::Record(Record { names, values: arranged(values, &order) })
+                self.with(Value::Record(Record { names, values: arranged(values, &order) }))
             }
-            _ => Value::Array(values),
-        })
+            _ => self.with(Value::Array(values)),
+        }
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
         let mut entries = Vec::with_capacity(map.size_hint().unwrap_or(0).min(MOST_RESERVED));
         while let Some(entry) = map.next_entry()? {
             entries.push(entry);
         }
-        Ok(Value::Map(entries))
+        self.with(Value::Map(entries))
     }
 }
 

@@ -11,7 +11,7 @@ mod text;
 mod type_map;
 mod varint;
 
-pub(crate) use cast::{Lifeless, cast_from, cast_ref};
+pub(crate) use cast::{Lifeless, cast_from, cast_from_bytes, cast_ref, cast_to_bytes};
 pub(crate) use cursor::Cursor;
 pub(crate) use input::Input;
 pub(crate) use output::Output;

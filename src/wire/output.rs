@@ -89,6 +89,7 @@ impl Output for Vec<u8> {
         unsafe { self.set_len(start + 1 + length) };
     }
 
+    #[inline]
     fn splice_length(&mut self, range: std::ops::Range<usize>, length: usize) {
         if length < 64 && range.len() == 1 {
             self[range.start] = length as u8 * 2;

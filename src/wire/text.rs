@@ -18,10 +18,16 @@ pub(super) fn short_ascii<'a>(bytes: &[u8], rest: &'a [u8]) -> Option<&'a str> {
         Some(window) => {
             (all_high_bits(window) | 1 << WINDOW).trailing_zeros() as usize >= text.len()
         }
-        None => is_ascii_near_end(bytes, bytes.len() - after.len(), text.len())?,
+        None => is_ascii_near_end(bytes, bytes.len() - after.len(), text.len()) == Some(true),
     };
     // SAFETY: none of these bytes has its high bit set, and ASCII is UTF-8.
-    is_ascii.then(|| unsafe { std::str::from_utf8_unchecked(text) })
+    (is_ascii || is_longer_ascii(text)).then(|| unsafe { std::str::from_utf8_unchecked(text) })
+}
+
+#[cold]
+#[inline(never)]
+fn is_longer_ascii(text: &[u8]) -> bool {
+    text.is_ascii()
 }
 
 /// Tests up to sixteen bytes as two words, which may reach back but never past the input.
@@ -38,10 +44,6 @@ fn is_ascii_near_end(bytes: &[u8], start: usize, length: usize) -> Option<bool> 
 /// `bytes` as text.
 #[inline(never)]
 pub(crate) fn utf8(bytes: &[u8]) -> Result<&str> {
-    if bytes.len() < 64 && bytes.is_ascii() {
-        // SAFETY: ASCII is UTF-8.
-        return Ok(unsafe { std::str::from_utf8_unchecked(bytes) });
-    }
     simdutf8::basic::from_utf8(bytes).map_err(|_| not_utf8())
 }
 
