@@ -176,3 +176,32 @@ fn the_failure_of_a_sink_is_reported() {
     let error = to_writer(&mut [0; 1][..], "too long", &schema(r#""string""#)).unwrap_err();
     assert_eq!(error.io_error().map(std::io::Error::kind), Some(std::io::ErrorKind::WriteZero));
 }
+
+#[test]
+fn a_widened_variant_goes_back_to_the_branch_that_it_reads() {
+    #[derive(AvroSchema, Serialize)]
+    enum Key {
+        Number(i64),
+        Text(&'static str),
+    }
+    let old = schema(r#"["null", "string", "int"]"#);
+    assert_eq!(to_vec(&Key::Number(1), &old).unwrap(), bytes("04 02"));
+    assert_eq!(to_vec(&Key::Text("a"), &old).unwrap(), bytes("02 0261"));
+    assert_eq!(to_vec(&Key::Number(1), &schema(r#""int""#)).unwrap(), bytes("02"));
+    assert_eq!(to_vec(&Key::Number(1 << 31), &old).unwrap_err().kind(), ErrorKind::InvalidValue);
+}
+
+#[test]
+fn a_variant_is_not_written_as_the_branch_of_another() {
+    #[derive(AvroSchema, Serialize)]
+    enum Count {
+        Small(i32),
+        Large(i64),
+    }
+    let long = schema(r#""long""#);
+    assert_eq!(to_vec(&Count::Large(1), &long).unwrap(), bytes("02"));
+    assert_eq!(
+        to_vec(&Count::Small(1), &long).unwrap_err().to_string(),
+        "Small: the value has int, and long has no branch that stands for this variant alone"
+    );
+}

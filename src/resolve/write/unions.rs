@@ -1,5 +1,7 @@
 //! Decides which branch a value is written as, or leaves the value a table to decide by.
 
+use std::collections::HashSet;
+
 use super::compile::{Compiler, mismatch};
 use super::op::{Alternative, OptionalWrite, UnionWrite, VariantName, WriteOp};
 use crate::error::error;
@@ -91,6 +93,11 @@ impl<'a> Compiler<'a> {
             Some(index) => {
                 within(target, index, self.single(route.source, target.branch_at(index)))
             }
+            None if route.variant.is_some() => WriteOp::Fail(error!(
+                Mismatch,
+                "the value has {}, and {target} has no branch that stands for this variant alone",
+                route.source.ty
+            )),
             None => mismatch(route.source.ty, target),
         }
     }
@@ -129,10 +136,14 @@ fn within(target: Type<'_>, index: usize, op: WriteOp) -> WriteOp {
 fn choices(source: Type<'_>, target: Type<'_>) -> Vec<Option<usize>> {
     let mut choices = match_branches(source, target);
     if choices.contains(&None) {
-        // The source's aliases and variant names count too.
+        // The source's aliases and variant names count too, and a variant that was widened can go
+        // back to the branch that it reads.
+        let is_enum = source.node().shape.choice().is_some();
+        let taken: HashSet<usize> = choices.iter().flatten().copied().collect();
         for (index, reads_as) in match_branches(target, source).into_iter().enumerate() {
             let is_named = target.branch_at(index).name().is_some();
-            if let Some(at) = reads_as.filter(|_| is_named) {
+            if let Some(at) = reads_as.filter(|_| is_named || (is_enum && !taken.contains(&index)))
+            {
                 choices[at].get_or_insert(index);
             }
         }
