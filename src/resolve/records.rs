@@ -1,5 +1,6 @@
 //! Compiles records, and the variants and pairs that serde is shown as records.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::compile::Compiler;
@@ -42,6 +43,8 @@ struct Steps<'a> {
     refused: Vec<(Arc<str>, Fault)>,
     keeps_passed: bool,
     in_default: bool,
+    /// The writer's fields that nobody reads, by their [`letters`]. Filled only for an error.
+    unread: HashMap<String, &'a str>,
 }
 
 impl Steps<'_> {
@@ -220,6 +223,10 @@ impl<'a> Compiler<'a> {
 
         let mut steps = Steps { keeps_passed: keeper.is_some(), ..Steps::default() };
         steps.steps.extend(tag.map(|tag| self.tag_step(tag)));
+        if absent.iter().any(|&(index, _)| reader.ty.field_at(index).default_datum().is_none()) {
+            let unread = writer.fields().zip(&takers).filter(|(_, taker)| taker.is_none());
+            steps.unread = unread.map(|(field, _)| (letters(field.name()), field.name())).collect();
+        }
         let mut absent = absent.into_iter().peekable();
         let mut kept = Vec::new();
         for (source, field) in writer.fields().enumerate() {
@@ -314,7 +321,10 @@ impl<'a> Compiler<'a> {
                     }
                 }
             }
-            _ => Op::Fail(Box::new(missing_field(field, why))),
+            _ => {
+                let similar = steps.unread.get(&letters(field.name())).copied();
+                Op::Fail(Box::new(missing_field(field, why, similar)))
+            }
         };
         steps.steps.push(self.field_step(op, reader, (None, index), shape));
     }
@@ -368,7 +378,12 @@ fn whole_record(steps: &[Step], reader: Type<'_>) -> Option<Whole> {
     Some((names, (!indexes.is_sorted()).then(|| indexes.into())))
 }
 
-fn missing_field(field: Field<'_>, why: Source) -> Fault {
+/// What `orderId` and `order_id` have in common.
+fn letters(name: &str) -> String {
+    name.replace('_', "").to_ascii_lowercase()
+}
+
+fn missing_field(field: Field<'_>, why: Source, similar: Option<&str>) -> Fault {
     let (writer, message, fix) = match why {
         Source::Ambiguous => (
             "several fields",
@@ -382,8 +397,11 @@ fn missing_field(field: Field<'_>, why: Source) -> Fault {
         ),
     };
     let (writer, reader) = (writer.to_owned(), field.ty().to_string());
+    let suggestion = similar
+        .filter(|&name| name != field.name())
+        .map_or(String::new(), |name| format!(" (did you mean {name:?}?)"));
     Fault {
-        message: message.to_owned(),
+        message: format!("{message}{suggestion}"),
         writer,
         reader,
         fix: fix.to_owned(),

@@ -115,3 +115,14 @@ fn control_characters_in_names_do_not_reach_a_message() {
     .unwrap();
     assert_eq!(from_slice::<Value>(&[], &writer).unwrap_err().path(), r"A.\u{1b}[2J");
 }
+
+#[test]
+fn a_missing_field_suggests_the_writers_spelling() {
+    let writer = record("Order", r#"{"name": "orderId", "type": "int"}"#);
+    let reader = record("Order", r#"{"name": "order_id", "type": "int"}"#);
+    assert_eq!(
+        Decoder::new(&writer, &reader).unwrap_err().to_string(),
+        "Order.order_id: the writer has no such field, and the reader has no default \
+        (did you mean \"orderId\"?)"
+    );
+}
