@@ -3,15 +3,17 @@
 use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use avro_serde::Schema;
+use anyhow::{Context, Result, anyhow, ensure};
 use avro_serde::container::DatumReader;
 use avro_serde::message::{self, Apicurio, SchemaId, SchemaStore};
+use avro_serde::{ErrorKind, Schema};
 
 use super::input::{self, Input};
 use super::printer::{Printer, Transcoder, View};
 use super::settings::Settings;
 use super::terminal;
+
+const SINGLE_OBJECT_MAGIC: &[u8] = b"\xc3\x01";
 
 #[derive(clap::Args)]
 pub struct Decode {
@@ -21,9 +23,9 @@ pub struct Decode {
     /// The schema that wrote them
     #[arg(short, long)]
     schema: PathBuf,
-    /// What comes before each datum
-    #[arg(long, value_enum, default_value_t)]
-    framing: Framing,
+    /// What comes before each datum [default: nothing, or the schema's single-object header]
+    #[arg(long, value_enum)]
+    framing: Option<Framing>,
     /// The input is text: whole messages in hex on each line
     #[arg(long)]
     hex: bool,
@@ -31,10 +33,9 @@ pub struct Decode {
     view: View,
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
+#[derive(Clone, Copy, clap::ValueEnum)]
 enum Framing {
     /// Nothing
-    #[default]
     Bare,
     /// `c3 01` and the schema's fingerprint
     SingleObject,
@@ -69,9 +70,15 @@ impl Decode {
             let name = input.name.clone();
             let mut decoding = Decoding {
                 transcoder: printer.transcoder(&writer)?,
+                single_object_header: [
+                    SINGLE_OBJECT_MAGIC,
+                    &writer.rabin_fingerprint().to_le_bytes(),
+                ]
+                .concat(),
                 writer,
                 settings,
-                framing: self.framing.of_messages(),
+                framing: self.framing,
+                is_first_input: true,
                 store: SchemaStore::new(),
                 printer,
             };
@@ -85,7 +92,9 @@ struct Decoding<'a> {
     writer: Schema,
     transcoder: Transcoder,
     settings: &'a Settings,
-    framing: Option<message::Framing>,
+    framing: Option<Framing>,
+    single_object_header: Vec<u8>,
+    is_first_input: bool,
     /// Has `writer` under each id that was seen.
     store: SchemaStore,
     printer: &'a mut Printer,
@@ -110,10 +119,43 @@ impl Decoding<'_> {
     }
 
     fn bytes(&mut self, source: impl Read) -> Result<()> {
-        match self.framing {
-            Some(framing) => self.messages(framing, source),
-            None => self.datums(source),
+        match self.framing.map(Framing::of_messages) {
+            Some(Some(framing)) => self.messages(framing, source),
+            Some(None) => self.datums(source),
+            None => self.unstated(source),
         }
+    }
+
+    /// A header that is read as a datum often gives wrong values and no error. A registry's prefix
+    /// can only be suspected, but a fingerprint and a container's magic are proof enough.
+    fn unstated(&mut self, source: impl Read) -> Result<()> {
+        let mut source = BufReader::new(source);
+        let first = source.fill_buf()?;
+        if !first.is_empty()
+            && std::mem::take(&mut self.is_first_input)
+            && first.starts_with(&[0; 3])
+        {
+            terminal::report(
+                "warning: this starts as a registry's message does, and is read as bare datums; --framing says which it is",
+            );
+        }
+        let headers = [&self.single_object_header, input::CONTAINER_MAGIC];
+        // One byte at a time, so that a datum which has arrived waits for no other.
+        let mut start = Vec::new();
+        while headers.iter().any(|header| header.len() > start.len() && header.starts_with(&start))
+            && source.by_ref().take(1).read_to_end(&mut start)? > 0
+        {}
+        ensure!(start != input::CONTAINER_MAGIC, "this is a container file, which `cat` prints");
+        let whole = start.as_slice().chain(source);
+        if start == self.single_object_header {
+            return self.messages(message::Framing::SingleObject, whole);
+        }
+        self.datums(whole).map_err(|error| {
+            match error.downcast_ref().map(avro_serde::Error::kind) {
+                None | Some(ErrorKind::Io) => error,
+                _ => anyhow!("{error:#}; if these are messages, give their --framing"),
+            }
+        })
     }
 
     /// Each is printed as it comes, since the next may be long in coming.

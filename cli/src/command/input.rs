@@ -12,6 +12,7 @@ use avro_serde::container::Reader;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+pub const CONTAINER_MAGIC: &[u8] = b"Obj\x01";
 const PATIENCE: Duration = Duration::from_millis(500);
 
 pub struct Input {

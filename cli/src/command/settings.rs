@@ -8,10 +8,9 @@ use avro_serde::container::Reader;
 use avro_serde::schema::Parser;
 use avro_serde::{Limits, Schema};
 
-use super::input::{self, Input};
+use super::input::{self, CONTAINER_MAGIC, Input};
 use super::survey;
 
-const CONTAINER_MAGIC: &[u8] = b"Obj";
 const LIMITS: [&str; 4] = ["max_depth", "max_empty_values", "max_block_bytes", "max_schema_bytes"];
 
 #[derive(clap::Args)]

@@ -216,6 +216,23 @@ fn every_framing_is_decoded() {
 }
 
 #[test]
+fn a_forgotten_framing_is_noticed() {
+    let folder = Folder::new();
+    let message = "c301b71df49344e154d0 02";
+    assert_eq!(folder.pipe("decode -s long.avsc --hex", message).text(), "1\n");
+    let raw = hex::decode(message.replace(' ', "").repeat(2)).unwrap();
+    assert_eq!(folder.pipe("decode -s long.avsc", raw).text(), "1\n1\n");
+    assert_eq!(folder.pipe("decode -s long.avsc --hex", "c301 02\nc301").text(), "-98\n1\n-98\n");
+    folder.run("decode -s long.avsc users.avro").fails("users.avro: ", "container file");
+    let magic = folder.pipe("decode -s long.avsc --framing bare", b"Obj\x01").text();
+    assert_eq!(magic, "-40\n49\n53\n-1\n");
+    let confluent = folder.pipe("decode -s user.avsc --hex", "000000002a 02 00 0241 00");
+    assert!(confluent.stderr.starts_with("avro-serde: warning: this starts as a registry's"));
+    let glue = folder.pipe("decode -s user.avsc --hex", "0300 abab");
+    glue.fails("standard input: line 1: ", "give their --framing");
+}
+
+#[test]
 fn payloads_that_run_to_the_end_are_decoded() {
     let (folder, long) = (Folder::new(), Schema::parse(r#""long""#).unwrap());
     let glue = Writer::new(Framing::Glue, SchemaId::Guid([1; 16]), &long).unwrap();
