@@ -161,3 +161,32 @@ fn generated_types_resolve_as_in_java() {
     });
     assert_eq!(failures.collect::<Vec<_>>(), Vec::<String>::new());
 }
+
+#[test]
+#[ignore = "compiles a package"]
+fn a_build_script_gives_types_for_a_root_union() {
+    let mut scratch = Scratch::new("built").with_build_script(
+        r##"fn main() -> Result<(), Box<dyn std::error::Error>> {
+            let door = r#"{"type": "record", "name": "home.Opened", "fields": [
+                {"name": "door", "type": "int"}
+            ]}"#;
+            let schemas = [("event.avsc", r#"["string", "home.Opened"]"#), ("door.avsc", door)];
+            let code = avro_serde_cli::Generator::default().generate(schemas)?;
+            let folder = std::path::PathBuf::from(std::env::var("OUT_DIR")?);
+            Ok(std::fs::write(folder.join("event.rs"), code)?)
+        }"##,
+    );
+    let include = r#"include!(concat!(env!("OUT_DIR"), "/event.rs"));"#;
+    scratch.add(include.to_owned(), "Event", "echo::<ROOT>(&[2, 6])");
+    let printed = scratch.run(
+        r#"fn echo<T>(datum: &'static [u8])
+        where
+            T: avro_serde::AvroSchema + serde::Serialize + serde::Deserialize<'static> + std::fmt::Debug,
+        {
+            let schema = avro_serde::Schema::of::<T>().unwrap();
+            let value: T = avro_serde::from_slice(datum, schema).unwrap();
+            println!("{value:?}\n{:?}", avro_serde::to_vec(&value, schema).unwrap());
+        }"#,
+    );
+    assert_eq!(printed, ["Opened(Opened { door: 3 })", "[2, 6]"]);
+}

@@ -23,11 +23,17 @@ pub struct Scratch {
     name: &'static str,
     modules: Vec<String>,
     statements: String,
+    build_script: Option<&'static str>,
 }
 
 impl Scratch {
     pub fn new(name: &'static str) -> Self {
-        Self { name, modules: Vec::new(), statements: String::new() }
+        Self { name, modules: Vec::new(), statements: String::new(), build_script: None }
+    }
+
+    /// The script can use the generator, without the command.
+    pub fn with_build_script(self, code: &'static str) -> Self {
+        Self { build_script: Some(code), ..self }
     }
 
     /// `statement` runs in `main`, with `ROOT` for the type that `code` has at the path `root`.
@@ -55,12 +61,18 @@ impl Scratch {
             writeln!(main, r#"mod case_{index} {{ include!("case_{index}.rs"); }}"#).unwrap();
         }
         write("src/main.rs", &format!("{main}{functions}\nfn main() {{\n{}}}\n", self.statements));
+        let build_dependencies = self.build_script.map_or(String::new(), |code| {
+            write("build.rs", code);
+            let path = env!("CARGO_MANIFEST_DIR");
+            format!("avro_serde_cli = {{ path = {path:?}, default-features = false }}")
+        });
         write(
             "Cargo.toml",
             &format!(
                 "[workspace]\n[package]\nname = {name:?}\nedition = \"2024\"\n\
                 [profile.dev]\ndebug = false\nincremental = false\n[dependencies]{DEPENDENCIES}\
-                avro_serde = {{ path = {library:?}, default-features = false, features = {FEATURES:?} }}\n"
+                avro_serde = {{ path = {library:?}, default-features = false, features = {FEATURES:?} }}\n\
+                [build-dependencies]\n{build_dependencies}\n"
             ),
         );
         std::fs::copy(library.join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
