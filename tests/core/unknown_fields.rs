@@ -92,3 +92,22 @@ fn they_are_kept_beside_flattened_fields_and_in_tagged_variants() {
     assert_eq!(to_vec(&from_slice::<Flat>(&datum, &writer).unwrap(), &writer).unwrap(), datum);
     assert_eq!(to_vec(&from_slice::<Tagged>(&datum, &writer).unwrap(), &writer).unwrap(), datum);
 }
+
+#[test]
+fn a_flattened_struct_keeps_the_unknown_fields_of_its_holder() {
+    #[derive(AvroSchema, Serialize, Deserialize)]
+    struct Common {
+        #[avro(unknown_fields)]
+        rest: UnknownFields,
+    }
+    #[derive(AvroSchema, Serialize, Deserialize)]
+    struct Probe {
+        #[serde(flatten)]
+        common: Common,
+        id: i32,
+    }
+    let writer =
+        record("Probe", r#"{"name": "x", "type": "string"}, {"name": "id", "type": "int"}"#);
+    let probe: Probe = from_slice(&bytes("0261 06"), &writer).unwrap();
+    assert_eq!(to_vec(&probe, &writer).unwrap(), bytes("0261 06"));
+}
