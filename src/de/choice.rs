@@ -10,7 +10,7 @@ use super::fields;
 use super::key::{self, Key, Refused};
 use super::state::State;
 use crate::error::{Error, Result, error};
-use crate::resolve::op::{EnumOp, Identifier, Op, RecordForm, RecordOp};
+use crate::resolve::op::{EnumOp, Op, RecordForm, RecordOp};
 use crate::schema::name::is_variant_for;
 use crate::wire::Input;
 
@@ -53,24 +53,28 @@ fn any_variant<'p, 'de, V: Visitor<'de>>(
     } else {
         op
     };
-    let (key, content, record) =
-        match if let Op::Variant(_) = op { op } else { state.settle(op)? } {
-            Op::Enum(op) if op.trust.holds_for::<V>(Some(name), variants) => {
-                return by_position(state, op, visitor);
-            }
-            &Op::Variant(index) => {
-                let record = &state.program.records[index];
-                let step = &record.steps[0];
-                (
-                    state.key(step.id, record.trust.holds_for::<V>(Some(name), variants)),
-                    &step.op,
-                    Some(record),
-                )
-            }
-            op => state
-                .variant_by_name(op, variants, &visitor)
-                .map(|(key, content)| (key, content, None))?,
-        };
+    let (key, content, record) = match if let Op::Variant(..) = op {
+        op
+    } else {
+        state.settle(op)?
+    } {
+        Op::Enum(op) if op.trust.holds_for::<V>(Some(name), variants) => {
+            return by_position(state, op, visitor);
+        }
+        &Op::Variant(index, position) => {
+            let record = &state.program.records[index];
+            let (step, is_trusted) =
+                (&record.steps[0], record.trust.holds_for::<V>(Some(name), variants));
+            (
+                if is_trusted { Key::Unsigned(position.into()) } else { state.name(step.id.name) },
+                &step.op,
+                Some(record),
+            )
+        }
+        op => state
+            .variant_by_name(op, variants, &visitor)
+            .map(|(key, content)| (key, content, None))?,
+    };
     visitor.visit_enum(Variant { key, content: Content { state, op: content, record } })
 }
 
@@ -94,11 +98,6 @@ pub(super) fn bare<'p, 'de, V: Visitor<'de>>(
 }
 
 impl<'p, 'de> State<'p, 'de> {
-    #[inline]
-    fn key(&self, id: Identifier, by_position: bool) -> Key<'p, 'de> {
-        if by_position { Key::Unsigned(id.position as u64) } else { self.name(id.name) }
-    }
-
     /// The variant and its content, for an enum whose schema was not derived from it.
     #[inline(never)]
     fn variant_by_name(

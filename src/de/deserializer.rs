@@ -31,7 +31,7 @@ impl<'de> Deserializer<'_, '_, 'de> {
         let state = self.state;
         let op = state.settle_content(self.op)?;
         match op {
-            &Op::Record(index) | &Op::Variant(index) => {
+            &Op::Record(index) | &Op::Variant(index, _) => {
                 let record = &state.program.records[index];
                 match record.form {
                     RecordForm::Fields(Style::Tuple) => fields::tuple(state, record, visitor),

@@ -42,16 +42,9 @@ pub(super) fn record<'p, 'de, V: Visitor<'de>>(
     visitor: V,
 ) -> Result<V::Value> {
     state.enter(record)?;
-    visit(
-        Entries {
-            state,
-            unread: &record.steps,
-            by_position,
-            depth: record.depth,
-            rest: Rest::Nothing,
-        },
-        visitor,
-    )
+    let unread =
+        &record.steps[..record.steps.len() - if by_position { record.redundant } else { 0 }];
+    visit(Entries { state, unread, by_position, depth: record.depth, rest: Rest::Nothing }, visitor)
 }
 
 /// Shows a map, or else what the struct `name` needs where the data has no record.

@@ -64,7 +64,7 @@ fn leaf<'p, 'de, V: Visitor<'de>>(
     visitor: V,
 ) -> Result<V::Value> {
     match op {
-        Op::Map(_) | Op::Variant(_) => Deserializer { state, op }.any(visitor),
+        Op::Map(_) | Op::Variant(..) => Deserializer { state, op }.any(visitor),
         Op::Annotated(annotated) if annotated.to == (LogicalType::Uuid, Extent::Prefixed) => {
             state.scalar(op, Hint::Text, visitor)
         }
@@ -89,19 +89,18 @@ pub(super) fn uuid<'p, 'de, V: Visitor<'de>>(
     visitor: V,
 ) -> Result<V::Value> {
     let op = if let Op::String = op { op } else { state.settle_content(op)? };
-    let mut ahead = state.cursor;
-    let number = match op {
-        Op::String => ahead.try_bytes().and_then(uuid::parse),
-        Op::Annotated(op) if op.from == (LogicalType::Uuid, Extent::Fixed(16)) => {
-            ahead.try_array().map(u128::from_be_bytes)
+    let found = match (op, state.cursor.rest()) {
+        // The length 36, and the text.
+        (Op::String, [72, text @ ..]) => text.get(..36).and_then(uuid::parse).zip(Some(37)),
+        (Op::Annotated(op), bytes) if op.from == (LogicalType::Uuid, Extent::Fixed(16)) => {
+            bytes.first_chunk().map(|bytes| (u128::from_be_bytes(*bytes), 16))
         }
         _ => None,
     };
-    match number {
-        Some(number) => state
-            .cursor
-            .skip_bytes(ahead.position() - state.cursor.position())
-            .and_then(|()| visitor.visit_u128(number)),
+    match found {
+        Some((number, length)) => {
+            state.cursor.skip_bytes(length).and_then(|()| visitor.visit_u128(number))
+        }
         None => visitor.visit_newtype_struct(Deserializer { state, op }),
     }
 }

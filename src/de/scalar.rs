@@ -44,9 +44,12 @@ impl<'p, 'de> State<'p, 'de> {
         visitor: V,
     ) -> Result<V::Value> {
         let op = match op {
-            Op::After(_) | Op::Optional(_) | Op::Union(_) | Op::Branch(_) | Op::Fail(_) => {
-                self.settle_content(op)?
-            }
+            Op::After(_)
+            | Op::Default(_)
+            | Op::Optional(_)
+            | Op::Union(_)
+            | Op::Branch(_)
+            | Op::Fail(_) => self.settle_content(op)?,
             op => op,
         };
         let cursor = &mut self.cursor;

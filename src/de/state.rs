@@ -139,6 +139,10 @@ impl<'p, 'de> State<'p, 'de> {
         loop {
             op = match op {
                 Op::After(after) => self.skip(&after.0).map(|()| &after.1)?,
+                Op::Default(default) => {
+                    self.turn_to_default(default.0);
+                    &default.1
+                }
                 Op::Optional(optional) => match optional.some_byte {
                     0 => self.cursor.choose(&[&optional.some, &Op::Null], "union branch")?,
                     _ => self.cursor.choose(&[&Op::Null, &optional.some], "union branch")?,
@@ -168,7 +172,7 @@ impl<'p, 'de> State<'p, 'de> {
             Op::String => self.cursor.bytes().map(drop),
             Op::Bytes(extent) | Op::ByteSequence(extent) => extent.read(&mut self.cursor).map(drop),
             Op::Annotated(op) => op.from.1.read(&mut self.cursor).map(drop),
-            &Op::Record(index) | &Op::Variant(index) => {
+            &Op::Record(index) | &Op::Variant(index, _) => {
                 let record = &self.program.records[index];
                 self.enter(record)?;
                 self.ignore_steps(&record.steps)?;

@@ -68,13 +68,14 @@ impl<'p, 'de> State<'p, 'de> {
         if !gap.keep.is_empty() || !gap.refused.is_empty() {
             self.keep_or_refuse(gap)?;
         }
-        self.skip(&gap.skip)?;
-        if let Some(start) = gap.inject {
-            let defaults = self.lender.map_or(self.program.static_defaults, Program::own_defaults);
-            self.suspended = Some((self.cursor.whole(), self.cursor.position()));
-            self.cursor = Cursor::starting_at(defaults, start);
-        }
-        Ok(())
+        self.skip(&gap.skip)
+    }
+
+    #[inline]
+    pub(super) fn turn_to_default(&mut self, start: usize) {
+        let defaults = self.lender.map_or(self.program.static_defaults, Program::own_defaults);
+        self.suspended = Some((self.cursor.whole(), self.cursor.position()));
+        self.cursor = Cursor::starting_at(defaults, start);
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

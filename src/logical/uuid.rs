@@ -33,34 +33,37 @@ pub(crate) fn hyphenated(bytes: &[u8; 16]) -> [u8; 36] {
 /// The number in `text`, which has hyphens or none, in either case.
 #[inline]
 pub(crate) fn parse(text: &[u8]) -> Option<u128> {
-    if let Ok(text) = <&[u8; 36]>::try_from(text) {
-        number(PLACES.map(|at| [text[at], text[at + 1]]))
-            .filter(|_| [8, 13, 18, 23].iter().all(|&at| text[at] == b'-'))
-    } else {
-        let (pairs, []) = text.as_chunks() else { return None };
-        number(pairs.try_into().ok()?)
+    let places = match text {
+        _ if text.len() == 32 => [0, 4, 8, 12, 16, 20, 24, 28],
+        _ if text.len() == 36 && [8, 13, 18, 23].iter().all(|&at| text[at] == b'-') => {
+            [0, 4, 9, 14, 19, 24, 28, 32]
+        }
+        _ => return None,
+    };
+    let four_digits =
+        |at: usize| Some(u64::from(u32::from_be_bytes(*text.get(at..)?.first_chunk()?)));
+    let mut number = 0;
+    for &[high, low] in places.as_chunks().0 {
+        number =
+            number << 32 | u128::from(eight_digits(four_digits(high)? << 32 | four_digits(low)?)?);
     }
+    Some(number)
 }
 
+/// The value of eight hexadecimal digits, one in each byte of `word`.
 #[inline]
-fn number(pairs: [[u8; 2]; 16]) -> Option<u128> {
-    /// The value of each digit, and high bits for anything else.
-    const VALUES: [u8; 256] = {
-        let (mut values, mut value) = ([0xf0; 256], 0);
-        while value < DIGITS.len() {
-            values[DIGITS[value] as usize] = value as u8;
-            values[DIGITS[value].to_ascii_uppercase() as usize] = value as u8;
-            value += 1;
-        }
-        values
-    };
-    let (mut halves, mut all) = ([0; 2], 0);
-    for (index, pair) in pairs.into_iter().enumerate() {
-        let [high, low] = pair.map(|digit| VALUES[usize::from(digit)]);
-        halves[index / 8] |= u64::from(high << 4 | low) << (56 - 8 * (index % 8));
-        all |= high | low;
-    }
-    (all < 16).then_some(u128::from(halves[0]) << 64 | u128::from(halves[1]))
+fn eight_digits(word: u64) -> Option<u32> {
+    const ONES: u64 = u64::MAX / 255;
+    let letters = word >> 6 & ONES;
+    let values = (word & (15 * ONES)) + 9 * letters;
+    // Whatever is not a digit is spelled differently, or is too large.
+    let spelled = values
+        + u64::from(b'0') * ONES
+        + u64::from(b'a' - b'9' - 1) * ((values + 6 * ONES) >> 4 & ONES);
+    let bytes = (values | values >> 4) & 0x00ff_00ff_00ff_00ff;
+    let pairs = (bytes | bytes >> 8) & 0x0000_ffff_0000_ffff;
+    (spelled == word | letters << 5 && values & (16 * ONES) == 0)
+        .then_some((pairs | pairs >> 16) as u32)
 }
 
 pub(crate) fn from_text(text: &str) -> Result<[u8; 16]> {

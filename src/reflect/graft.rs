@@ -245,7 +245,10 @@ fn lend_record(theirs: Type<'_>, ours: Type<'_>, node: &mut Node) -> Result<Vec<
     };
     for ((source, field), lent) in sources.into_iter().zip(ours.fields()).zip(lent) {
         match source.index() {
-            Some(index) => (shape.fields[index], guides[index]) = (lent, Some(field.ty().id)),
+            Some(index) => {
+                (shape.fields[index], guides[index]) =
+                    (FieldShape { defaults_agree: false, ..lent }, Some(field.ty().id))
+            }
             None if lent.has_serde_default || lent.position.is_none() => {}
             None => {
                 let error = error!(

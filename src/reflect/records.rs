@@ -4,7 +4,9 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use super::builder::Builder;
-use super::definition::{Body, Definition, Field, Fields, Naming, Role, SerdeDefault, TypeRef};
+use super::definition::{
+    Body, Definition, Field, Fields, Naming, Role, SchemaDefault, SerdeDefault, TypeRef,
+};
 use super::description::{Draft, record_name};
 use crate::error::{Result, error};
 use crate::schema::model::{FieldNode, Kind, Named, Node, NodeId};
@@ -154,6 +156,8 @@ None => Err(error!(
             aliases: field.naming.aliases,
             position: if field.role == Role::WrittenOnly { None } else { record.next_position() },
             has_serde_default: field.serde_default != SerdeDefault::None || is_optional_value,
+            defaults_agree: field.serde_default == SerdeDefault::Zero
+                && matches!(field.default, SchemaDefault::Inferred),
             omitted_when_empty: field.omitted_when_empty,
         };
         record.shape.fields.push(shape);

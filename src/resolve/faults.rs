@@ -1,7 +1,7 @@
 //! Walks the ops of a program with their paths, to find the faults in it.
 
 use super::Program;
-use super::op::{Fault, Op, RecordForm, Step};
+use super::op::{Fault, Op, RecordForm};
 use crate::error::Error;
 
 /// Something that a walk came upon.
@@ -85,14 +85,11 @@ pub(super) fn walk<'p>(
             }
             Finding::Op(Op::Map(map)) => beneath(Finding::Op(&map.value), Some(Segment::Items)),
             Finding::Op(Op::Branch(branch)) => beneath(Finding::Op(&branch.content), None),
-            Finding::Op(&(Op::Record(index) | Op::Variant(index)))
+            Finding::Op(&(Op::Record(index) | Op::Variant(index, _)))
                 if !std::mem::replace(&mut seen[index], true) =>
             {
                 let record = &program.records[index];
-                let is_default = |step: &Step| {
-                    matches!(step.fields, (None, Some(_))) && !matches!(step.op, Op::Fail(_))
-                };
-                for step in record.steps.iter().filter(|step| !is_default(step)) {
+                for step in &record.steps {
                     let name = Segment::Field(program.name(step.id.name));
                     beneath(
                         Finding::Op(&step.op),

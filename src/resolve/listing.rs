@@ -20,7 +20,7 @@ impl Display for Program {
         let mut listed = vec![false; self.records.len()];
         let mut records = Vec::new();
         walk(self, true, |finding, _| {
-            if let Finding::Op(&(Op::Record(index) | Op::Variant(index))) = finding
+            if let Finding::Op(&(Op::Record(index) | Op::Variant(index, _))) = finding
                 && !std::mem::replace(&mut listed[index], true)
             {
                 records.extend(

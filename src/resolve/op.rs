@@ -35,8 +35,9 @@ pub(crate) enum Op {
     Map(Box<MapOp>),
     /// By its index in the program's records.
     Record(usize),
-    /// A variant of a derived enum: a record whose one step is its content.
-    Variant(usize),
+    /// A variant of a derived enum: a record whose one step is its content. Its position is here
+    /// as well, so that the jump to it waits for fewer loads.
+    Variant(usize, u32),
     /// A writer's union of null and one other branch.
     Optional(Box<OptionalOp>),
     /// Any other writer's union, with an op for each branch.
@@ -45,6 +46,9 @@ pub(crate) enum Op {
     Branch(Box<BranchOp>),
     /// Passes over what lies before the field of an accessor, and then reads.
     After(Box<(Plan, Op)>),
+    /// Turns the cursor to this place in the reader's defaults, and then reads. The next gap turns
+    /// it back.
+    Default(Box<(usize, Op)>),
     /// A tag that serde expects and the data does not hold.
     Constant(&'static str),
     /// Hands over the unknown fields that the gaps of a record kept: their names and signatures.
@@ -176,8 +180,6 @@ pub(crate) struct Gap {
     pub(crate) skip: Plan,
     /// Unknown fields to pass over one by one, and keep.
     pub(crate) keep: Box<[Plan]>,
-    /// Turns the cursor to this place in the reader's defaults.
-    pub(crate) inject: Option<usize>,
     /// The writer's fields that the reader refuses.
     pub(crate) refused: Vec<(Arc<str>, Fault)>,
 }
@@ -188,6 +190,8 @@ pub(crate) struct RecordOp {
     pub(crate) steps: Box<[Step]>,
     /// Whether the steps are all that the reader needs, in its order.
     pub(crate) in_order: bool,
+    /// How many of the last steps read a default that serde's derived visitor has itself.
+    pub(crate) redundant: usize,
     pub(crate) depth: usize,
     /// What comes before the first step.
     pub(crate) opening: Option<Box<Gap>>,

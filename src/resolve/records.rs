@@ -112,7 +112,11 @@ impl<'a> Compiler<'a> {
                 Some(ChoiceShape { tagging: Tagging::Internal(_) | Tagging::Adjacent(..), .. }),
                 _,
             ) => Op::Record(self.queue(writer, reader, role)),
-            _ => Op::Variant(self.queue(writer, reader, role)),
+            (_, Role::Variant { index, .. } | Role::Other { index }) => {
+                let position = reader.shape().variant(index).and_then(|variant| variant.position);
+                Op::Variant(self.queue(writer, reader, role), position.unwrap_or(0) as u32)
+            }
+            _ => Op::Record(self.queue(writer, reader, role)),
         }
     }
 
@@ -227,6 +231,12 @@ impl<'a> Compiler<'a> {
             let unread = writer.fields().zip(&takers).filter(|(_, taker)| taker.is_none());
             steps.unread = unread.map(|(field, _)| (letters(field.name()), field.name())).collect();
         }
+        // Fields out of order go by key, and then a default may come last, where it can be left out.
+        let is_reordered = !takers.iter().flatten().is_sorted();
+        let (redundant, absent): (Vec<_>, Vec<_>) =
+            absent.into_iter().partition(|&(index, why)| {
+                is_reordered && why == Source::Missing && field_shape(index).defaults_agree
+            });
         let mut absent = absent.into_iter().peekable();
         let mut kept = Vec::new();
         for (source, field) in writer.fields().enumerate() {
@@ -245,7 +255,7 @@ impl<'a> Compiler<'a> {
                 self.absent_field(&mut steps, reader, earlier, field_shape(earlier), why);
             }
             let op = self.value(field.ty(), reader.at(reader.ty.field_at(index).ty()));
-            self.close_gap(&mut steps, None);
+            self.close_gap(&mut steps);
             steps.steps.push(self.field_step(
                 op,
                 reader,
@@ -257,10 +267,15 @@ impl<'a> Compiler<'a> {
             self.absent_field(&mut steps, reader, index, field_shape(index), why);
         }
         if let Some(FieldShape { name: Some(name), position: Some(position), .. }) = keeper {
-            self.close_gap(&mut steps, None);
+            self.close_gap(&mut steps);
             steps.steps.push(self.step(Op::Kept(kept.into()), position, name));
         }
 
+        // Leaving them out must not leave out the gap before them.
+        self.close_gap(&mut steps);
+        for &(index, why) in &redundant {
+            self.absent_field(&mut steps, reader, index, field_shape(index), why);
+        }
         self.close_record(&mut steps, writer);
         let positions = shape.map_or(reader.ty.fields().len(), |shape| shape.positions);
         let style = shape.map_or(Style::Struct, |shape| shape.style);
@@ -269,6 +284,7 @@ impl<'a> Compiler<'a> {
                 && steps.steps.iter().map(|step| step.id.position).eq(0..positions),
             whole: whole_record(&steps.steps, reader.ty),
             steps: steps.steps.into(),
+            redundant: redundant.len(),
             depth: 1,
             opening: steps.opening,
             trust: Trust::new(
@@ -316,8 +332,9 @@ impl<'a> Compiler<'a> {
                         Op::Null
                     }
                     op => {
-                        self.close_gap(steps, Some(default.start));
-                        op
+                        self.close_gap(steps);
+                        steps.in_default = true;
+                        Op::Default(Box::new((default.start, op)))
                     }
                 }
             }
@@ -329,15 +346,14 @@ impl<'a> Compiler<'a> {
         steps.steps.push(self.field_step(op, reader, (None, index), shape));
     }
 
-    /// Ends the gap since the last step, with the default that the next step reads, if any.
-    fn close_gap(&mut self, steps: &mut Steps<'a>, inject: Option<usize>) {
-        let resume = std::mem::replace(&mut steps.in_default, inject.is_some());
-        if !resume && inject.is_none() && steps.passed.is_empty() {
+    /// Ends the gap since the last step.
+    fn close_gap(&mut self, steps: &mut Steps<'a>) {
+        let resume = std::mem::take(&mut steps.in_default);
+        if !resume && steps.passed.is_empty() {
             return;
         }
         let refused = std::mem::take(&mut steps.refused);
-        let (passed, mut gap) =
-            (steps.passed.drain(..), Gap { resume, inject, refused, ..Gap::default() });
+        let (passed, mut gap) = (steps.passed.drain(..), Gap { resume, refused, ..Gap::default() });
         if steps.keeps_passed {
             gap.keep = passed.map(|ty| self.skips.plan([ty])).collect();
         } else {
@@ -347,7 +363,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn close_record(&mut self, steps: &mut Steps<'a>, writer: Type<'a>) {
-        self.close_gap(steps, None);
+        self.close_gap(steps);
         if let charge @ 1.. = empty_value_charge(writer) {
             let gap = steps.opening.get_or_insert_default();
             gap.skip =
@@ -361,6 +377,7 @@ fn synthetic(steps: Vec<Step>, depth: usize) -> RecordOp {
     RecordOp {
         steps: steps.into(),
         in_order: true,
+        redundant: 0,
         depth,
         opening: None,
         trust: Trust::default(),

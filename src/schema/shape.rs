@@ -103,6 +103,8 @@ pub(crate) struct FieldShape {
     pub(crate) position: Option<usize>,
     /// serde supplies a value when the data has none.
     pub(crate) has_serde_default: bool,
+    /// That value is the schema's default, if it has one.
+    pub(crate) defaults_agree: bool,
     /// serde omits the field exactly when it is `None` or empty.
     pub(crate) omitted_when_empty: bool,
 }
