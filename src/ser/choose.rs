@@ -5,6 +5,7 @@ use super::state::State;
 use crate::error::{Error, Result, error};
 use crate::logical::{Extent, uuid};
 use crate::resolve::write::op::{Alternative, Omitted, RecordWrite, UnionWrite, WriteOp};
+use crate::schema::Type;
 use crate::schema::model::Kind;
 use crate::schema::name::{self, is_variant_for};
 use crate::schema::shape::Tagging;
@@ -159,6 +160,12 @@ impl<'p> State<'p> {
             }
             // The content may still choose by its type.
             (WriteOp::Union(_), None) => Ok(op),
+            (WriteOp::Record(_), _)
+                if self.named_type(op).is_some_and(|ty| is_variant_for(name, ty.label())) =>
+            {
+                Ok(op)
+            }
+            (WriteOp::Record(_), _) => Err(self.misfit(&format_args!("the variant {name}"), op)),
             _ if matches!(op, WriteOp::Optional(_) | WriteOp::Branch(..)) => Ok(op),
             _ => Err(self.misfit(&format_args!("the variant {name}"), op)),
         }
@@ -208,6 +215,15 @@ impl<'p> State<'p> {
         }
     }
 
+    /// The record or enum that `op` writes.
+    fn named_type(&self, op: &'p WriteOp) -> Option<Type<'p>> {
+        match self.peek(op) {
+            &WriteOp::Record(index) => Some(self.program.ty(self.program.records[index].target)),
+            WriteOp::Enum(op) => Some(self.program.ty(op.target_id)),
+            _ => None,
+        }
+    }
+
     /// The branch that is named after a struct, or else `op` itself.
     pub(super) fn named(&self, op: &'p WriteOp, name: &str) -> &'p WriteOp {
         match op {
@@ -225,6 +241,14 @@ impl<'p> State<'p> {
         label: &str,
         index: Option<usize>,
     ) -> Result<&'p WriteOp> {
+        let is_unnamed = Kind::primitive(label).is_some() || matches!(label, "array" | "map");
+        // A value with an index had rivals, so only its name says what it is.
+        if let (Some(_), false, Some(target)) = (index, is_unnamed, self.named_type(op)) {
+            let mut names = target.aliases().chain([target.label()]);
+            if !names.any(|name| name::split(name).1 == name::split(label).1) {
+                return Err(self.misfit(&format_args!("the branch {label}"), op));
+            }
+        }
         let WriteOp::Union(union) = op else { return Ok(op) };
         let at_index = index.and_then(|index| {
             let option = union
@@ -234,7 +258,6 @@ impl<'p> State<'p> {
         });
         let by_name = || union.by_label.get(label).map(|at| &union.options[at]);
         let by_short_name = || only(union, union.by_label.all(name::split(label).1));
-        let is_unnamed = Kind::primitive(label).is_some() || matches!(label, "array" | "map");
         match (at_index.or_else(by_name).or_else(by_short_name), &union.options[..]) {
             (Some(option), _) | (None, [option]) => Ok(&option.op),
             _ if is_unnamed => Ok(op),

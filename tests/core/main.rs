@@ -5,6 +5,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod branches;
 mod compatibility;
 mod errors;
 mod partial_reads;

@@ -118,6 +118,7 @@ impl<'a> Compiler<'a> {
                 indexes: matched().chain(own).collect(),
                 tagging: source.shape().choice().map_or(Tagging::External, |shape| shape.tagging),
                 target: target.to_string(),
+                target_id: target.id,
             })
         };
         self.enums.entry(source.key(target)).or_insert_with(compile).clone()

@@ -62,6 +62,7 @@ pub(crate) struct EnumWrite {
     pub(crate) indexes: NameTable<Name, usize>,
     pub(crate) tagging: Tagging,
     pub(crate) target: String,
+    pub(crate) target_id: NodeId,
 }
 
 /// The name of a variant, which remembers where serde keeps its own copy.
