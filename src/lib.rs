@@ -70,8 +70,8 @@ mod wire;
 
 #[cfg(feature = "derive")]
 pub use avro_serde_derive::AvroSchema;
-pub use difference::{Difference, differences};
 pub use de::{Accessor, Decoder, from_slice, from_slice_in_place, take_from_slice};
+pub use difference::{Difference, differences};
 pub use error::{Error, ErrorKind, Result};
 pub use limits::Limits;
 pub use order::{Comparator, compare};

@@ -6,6 +6,7 @@
 //! plain newtype and leaves the note alone.
 
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use crate::logical::{Decimal, Moment};
@@ -55,7 +56,14 @@ impl Note {
     /// A moment or a decimal of ordinary size as one number, which travels in registers. The slot
     /// would cost more than converting the value does.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn pack(&self) -> Option<i128> {
+    pub(crate) fn pack(self) -> Result<i128, Self> {
+        // What can be packed owns no memory, and its drop glue would be a call.
+        let note = ManuallyDrop::new(self);
+        note.packed().ok_or_else(|| ManuallyDrop::into_inner(note))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn packed(&self) -> Option<i128> {
         match self {
             Self::Moment(logical, moment) => {
                 let kind = PACKED_KINDS.iter().position(|kind| kind.is_related_to(*logical))?;
@@ -72,14 +80,14 @@ impl Note {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn unpack(packed: i128) -> Self {
-        match PACKED_KINDS.get(usize::from(packed as u8)) {
+    pub(crate) fn unpack(packed: i128) -> ManuallyDrop<Self> {
+        ManuallyDrop::new(match PACKED_KINDS.get(usize::from(packed as u8)) {
             Some(&kind) => Self::Moment(
                 kind,
                 Moment { seconds: (packed >> 64) as i64, nanos: (packed >> 8) as u32 },
             ),
             None => Self::Decimal(Decimal::new(packed >> 16, ((packed >> 8) as u8).into())),
-        }
+        })
     }
 }
 

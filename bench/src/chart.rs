@@ -35,12 +35,31 @@ pub fn draw(rows: &[Row]) -> String {
     for (index, (name, ratio)) in bars.into_iter().enumerate() {
         let (top, width) = (TOP + PITCH * index, ratio * unit);
         let baseline = top + 13;
-        _ = writeln!(svg, r#"<text x="{}" y="{baseline}" text-anchor="end">{name}</text>"#, LEFT - 8.0);
-        _ = writeln!(svg, r##"<rect x="{LEFT}" y="{top}" width="{width:.0}" height="17" fill="#2a6fb0"/>"##);
-        _ = writeln!(svg, r#"<text x="{:.0}" y="{baseline}">{ratio:.1}x</text>"#, LEFT + width + 6.0);
+        _ = writeln!(
+            svg,
+            r#"<text x="{}" y="{baseline}" text-anchor="end">{name}</text>"#,
+            LEFT - 8.0
+        );
+        _ = writeln!(
+            svg,
+            r##"<rect x="{LEFT}" y="{top}" width="{width:.0}" height="17" fill="#2a6fb0"/>"##
+        );
+        _ = writeln!(
+            svg,
+            r#"<text x="{:.0}" y="{baseline}">{ratio:.1}x</text>"#,
+            LEFT + width + 6.0
+        );
     }
     let peer = LEFT + unit;
-    _ = writeln!(svg, r##"<path d="M{peer:.0} {}V{bottom}" stroke="#e8a33d" stroke-width="2"/>"##, TOP - 6);
-    _ = writeln!(svg, r#"<text x="{peer:.0}" y="{}" text-anchor="middle">that crate</text>"#, bottom + 16);
+    _ = writeln!(
+        svg,
+        r##"<path d="M{peer:.0} {}V{bottom}" stroke="#e8a33d" stroke-width="2"/>"##,
+        TOP - 6
+    );
+    _ = writeln!(
+        svg,
+        r#"<text x="{peer:.0}" y="{}" text-anchor="middle">that crate</text>"#,
+        bottom + 16
+    );
     svg + "</svg>\n"
 }

@@ -26,7 +26,11 @@ pub fn json<T: Serialize>(values: &[T]) -> Vec<Json> {
 }
 
 /// Keeps a peer that cannot do a workload out of it, and says so. Our own failure is fatal.
-fn admit<'a>(name: &'static str, check: Result<(), String>, pass: impl FnMut() + 'a) -> Option<Pass<'a>> {
+fn admit<'a>(
+    name: &'static str,
+    check: Result<(), String>,
+    pass: impl FnMut() + 'a,
+) -> Option<Pass<'a>> {
     match check {
         Ok(()) => Some((name, Box::new(pass))),
         Err(why) if name == FAST || name == APACHE => {
@@ -45,7 +49,10 @@ impl Workload {
     pub fn under<T: AvroSchema + Serialize>(text: &str, values: &[T]) -> Self {
         let schema = text.parse().unwrap();
         Self {
-            datums: values.iter().map(|value| avro_serde::to_vec(value, &schema).unwrap()[..].into()).collect(),
+            datums: values
+                .iter()
+                .map(|value| avro_serde::to_vec(value, &schema).unwrap()[..].into())
+                .collect(),
             schema,
             fast: text.parse().unwrap(),
             apache: apache_avro::Schema::parse_str(text).unwrap(),
@@ -57,7 +64,11 @@ impl Workload {
     }
 
     /// A pass that does `work` on each datum, and drops the result.
-    pub fn pass<'a, T>(&'a self, name: &'static str, mut work: impl FnMut(&'a [u8]) -> T + 'a) -> Pass<'a> {
+    pub fn pass<'a, T>(
+        &'a self,
+        name: &'static str,
+        mut work: impl FnMut(&'a [u8]) -> T + 'a,
+    ) -> Pass<'a> {
         (name, Box::new(move || self.datums.iter().for_each(|datum| _ = black_box(&work(datum)))))
     }
 
@@ -68,8 +79,13 @@ impl Workload {
         read: impl Fn(&'a [u8]) -> Result<T, E> + 'a,
     ) -> Option<Pass<'a>> {
         let check = self.datums.iter().zip(expected).try_for_each(|(datum, expected)| {
-            let found = serde_json::to_value(read(datum).map_err(|error| error.to_string())?).unwrap();
-            if found == *expected { Ok(()) } else { Err(format!("read {found}, expected {expected}")) }
+            let found =
+                serde_json::to_value(read(datum).map_err(|error| error.to_string())?).unwrap();
+            if found == *expected {
+                Ok(())
+            } else {
+                Err(format!("read {found}, expected {expected}"))
+            }
         });
         admit(name, check, self.pass(name, read).1)
     }
@@ -79,20 +95,33 @@ impl Workload {
     where
         T: AvroSchema + Deserialize<'a> + Serialize,
     {
-        let ours = self.reader(OURS, expected, |datum| avro_serde::from_slice::<T>(datum, &self.schema));
-        let fast = self.reader(FAST, expected, |datum| serde_avro_fast::from_datum_slice::<T>(datum, &self.fast));
+        let ours =
+            self.reader(OURS, expected, |datum| avro_serde::from_slice::<T>(datum, &self.schema));
+        let fast = self.reader(FAST, expected, |datum| {
+            serde_avro_fast::from_datum_slice::<T>(datum, &self.fast)
+        });
         ours.into_iter().chain(fast).collect()
     }
 
-    pub fn apache_reader<T: DeserializeOwned + Serialize>(&self, expected: &[Json]) -> Option<Pass<'_>> {
+    pub fn apache_reader<T: DeserializeOwned + Serialize>(
+        &self,
+        expected: &[Json],
+    ) -> Option<Pass<'_>> {
         let reader = GenericDatumReader::builder(&self.apache).build().unwrap();
         self.reader(APACHE, expected, move |mut datum| reader.read_deser::<T>(&mut datum))
     }
 
     /// `apache-avro` resolves schemas only through its `Value`.
-    pub fn apache_resolver<'a, T: DeserializeOwned + Serialize>(&'a self, reader: &'a apache_avro::Schema, expected: &[Json]) -> Option<Pass<'a>> {
-        let reader = GenericDatumReader::builder(&self.apache).reader_schema(reader).build().unwrap();
-        self.reader(APACHE, expected, move |mut datum| apache_avro::from_value::<T>(&reader.read_value(&mut datum)?))
+    pub fn apache_resolver<'a, T: DeserializeOwned + Serialize>(
+        &'a self,
+        reader: &'a apache_avro::Schema,
+        expected: &[Json],
+    ) -> Option<Pass<'a>> {
+        let reader =
+            GenericDatumReader::builder(&self.apache).reader_schema(reader).build().unwrap();
+        self.reader(APACHE, expected, move |mut datum| {
+            apache_avro::from_value::<T>(&reader.read_value(&mut datum)?)
+        })
     }
 
     /// A pass that writes each value into one reused buffer.
@@ -106,7 +135,11 @@ impl Workload {
         let check = values.iter().zip(&self.datums).try_for_each(|(value, expected)| {
             buffer.clear();
             write(&mut buffer, value).map_err(|error| error.to_string())?;
-            if buffer == **expected { Ok(()) } else { Err(format!("wrote {buffer:?}, expected {expected:?}")) }
+            if buffer == **expected {
+                Ok(())
+            } else {
+                Err(format!("wrote {buffer:?}, expected {expected:?}"))
+            }
         });
         admit(name, check, move || {
             for value in values {
@@ -116,25 +149,37 @@ impl Workload {
         })
     }
 
-    pub fn our_writer<'a, T: AvroSchema + Serialize>(&'a self, values: &'a [T]) -> Option<Pass<'a>> {
-        self.writer(OURS, values, |buffer, value| avro_serde::extend_vec(buffer, value, &self.schema))
+    pub fn our_writer<'a, T: AvroSchema + Serialize>(
+        &'a self,
+        values: &'a [T],
+    ) -> Option<Pass<'a>> {
+        self.writer(OURS, values, |buffer, value| {
+            avro_serde::extend_vec(buffer, value, &self.schema)
+        })
     }
 
     pub fn fast_writer<'a, T: Serialize>(&'a self, values: &'a [T]) -> Option<Pass<'a>> {
         let mut config = serde_avro_fast::ser::SerializerConfig::new(&self.fast);
-        self.writer(FAST, values, move |buffer, value| serde_avro_fast::to_datum(value, buffer, &mut config).map(drop))
+        self.writer(FAST, values, move |buffer, value| {
+            serde_avro_fast::to_datum(value, buffer, &mut config).map(drop)
+        })
     }
 
     pub fn writers<'a, T: AvroSchema + Serialize>(&'a self, values: &'a [T]) -> Vec<Pass<'a>> {
         let apache = GenericDatumWriter::builder(&self.apache).build().unwrap();
-        let apache = self.writer(APACHE, values, move |buffer, value| apache.write_ser(buffer, value).map(drop));
+        let apache = self
+            .writer(APACHE, values, move |buffer, value| apache.write_ser(buffer, value).map(drop));
         [self.our_writer(values), self.fast_writer(values), apache].into_iter().flatten().collect()
     }
 }
 
 impl Suite {
     /// A row for decoding the values that `make` gives, and one for encoding them.
-    pub fn both_ways<T: AvroSchema + Serialize + DeserializeOwned>(&mut self, name: &str, make: impl FnOnce() -> Vec<T>) {
+    pub fn both_ways<T: AvroSchema + Serialize + DeserializeOwned>(
+        &mut self,
+        name: &str,
+        make: impl FnOnce() -> Vec<T>,
+    ) {
         if self.wants_any(name, &[""]) {
             let values = make();
             let (data, expected) = (Workload::of(&values), json(&values));

@@ -11,11 +11,18 @@ use crate::wire::{Cursor, Input, Output};
 fn whole<'a, T>(datum: &'a [u8], read: impl FnOnce(&mut Cursor<'a>) -> Result<T>) -> Result<T> {
     let mut cursor = Cursor::new(datum);
     let value = read(&mut cursor)?;
-    if cursor.rest().is_empty() { Ok(value) } else { Err(error!(TrailingBytes, "bytes follow the datum")) }
+    if cursor.rest().is_empty() {
+        Ok(value)
+    } else {
+        Err(error!(TrailingBytes, "bytes follow the datum"))
+    }
 }
 
 #[inline(always)]
-fn optional<'a, T>(cursor: &mut Cursor<'a>, read: impl FnOnce(&mut Cursor<'a>) -> Result<T>) -> Result<Option<T>> {
+fn optional<'a, T>(
+    cursor: &mut Cursor<'a>,
+    read: impl FnOnce(&mut Cursor<'a>) -> Result<T>,
+) -> Result<Option<T>> {
     if *cursor.choose(&[false, true], "union branch")? { read(cursor).map(Some) } else { Ok(None) }
 }
 
@@ -26,7 +33,10 @@ fn status(cursor: &mut Cursor<'_>) -> Result<Status> {
 
 /// Calls `read` with the count of each block.
 #[inline(always)]
-fn blocks<'a>(cursor: &mut Cursor<'a>, mut read: impl FnMut(&mut Cursor<'a>, usize) -> Result<()>) -> Result<()> {
+fn blocks<'a>(
+    cursor: &mut Cursor<'a>,
+    mut read: impl FnMut(&mut Cursor<'a>, usize) -> Result<()>,
+) -> Result<()> {
     while let (count @ 1.., _) = cursor.block()? {
         cursor.expect(count)?;
         read(cursor, count)?;
@@ -35,7 +45,10 @@ fn blocks<'a>(cursor: &mut Cursor<'a>, mut read: impl FnMut(&mut Cursor<'a>, usi
 }
 
 #[inline(always)]
-fn array<'a, T>(cursor: &mut Cursor<'a>, read: impl Fn(&mut Cursor<'a>) -> Result<T>) -> Result<Vec<T>> {
+fn array<'a, T>(
+    cursor: &mut Cursor<'a>,
+    read: impl Fn(&mut Cursor<'a>) -> Result<T>,
+) -> Result<Vec<T>> {
     let mut items = Vec::new();
     blocks(cursor, |cursor, count| {
         if items.is_empty() {
@@ -55,7 +68,9 @@ fn skip_strings(cursor: &mut Cursor<'_>, count: usize) -> Result<()> {
 }
 
 pub fn weather(datum: &[u8]) -> Result<borrowed::Weather<'_>> {
-    whole(datum, |c| Ok(borrowed::Weather { station: c.string()?, time: c.long()?, temp: c.int()? }))
+    whole(datum, |c| {
+        Ok(borrowed::Weather { station: c.string()?, time: c.long()?, temp: c.int()? })
+    })
 }
 
 pub fn tick(datum: &[u8]) -> Result<Tick> {
@@ -93,7 +108,13 @@ macro_rules! order {
                         postcode: $text(c.string()?),
                         country: $text(c.string()?),
                     },
-                    lines: array(c, |c| Ok($module::Line { sku: $text(c.string()?), quantity: c.int()?, cents: c.long()? }))?,
+                    lines: array(c, |c| {
+                        Ok($module::Line {
+                            sku: $text(c.string()?),
+                            quantity: c.int()?,
+                            cents: c.long()?,
+                        })
+                    })?,
                     points: c.int()?,
                     total: c.double()?,
                     gift: c.boolean()?,
@@ -111,10 +132,23 @@ pub fn evolved(datum: &[u8]) -> Result<borrowed::Evolved<'_>> {
         let (id, placed, customer) = (c.long()?, c.long()?, c.string()?);
         let (coupon, status) = (optional(c, Cursor::string)?, status(c)?);
         skip_strings(c, 4)?;
-        let lines = array(c, |c| Ok(borrowed::Line { sku: c.string()?, quantity: c.int()?, cents: c.long()? }))?;
+        let lines = array(c, |c| {
+            Ok(borrowed::Line { sku: c.string()?, quantity: c.int()?, cents: c.long()? })
+        })?;
         let (points, total) = (c.int()?.into(), c.double()?);
         c.skip_bytes(1)?;
-        Ok(borrowed::Evolved { customer, id, total, channel: "", lines, status, points, coupon, placed, priority: 0 })
+        Ok(borrowed::Evolved {
+            customer,
+            id,
+            total,
+            channel: "",
+            lines,
+            status,
+            points,
+            coupon,
+            placed,
+            priority: 0,
+        })
     })
 }
 
@@ -126,7 +160,9 @@ pub fn projection(datum: &[u8]) -> Result<borrowed::Projection<'_>> {
         optional(c, Cursor::bytes)?;
         c.skip_varints(1)?;
         skip_strings(c, 4)?;
-        blocks(c, |c, count| (0..count).try_for_each(|_| skip_strings(c, 1).and_then(|()| c.skip_varints(2))))?;
+        blocks(c, |c, count| {
+            (0..count).try_for_each(|_| skip_strings(c, 1).and_then(|()| c.skip_varints(2)))
+        })?;
         c.skip_varints(1)?;
         let total = c.double()?;
         c.skip_bytes(1)?;
@@ -138,7 +174,9 @@ pub fn embedding(datum: &[u8]) -> Result<Embedding> {
     whole(datum, |c| {
         let (id, mut vector) = (c.long()?, Vec::new());
         blocks(c, |c, count| {
-            vector.extend(c.take(4 * count)?.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)));
+            vector.extend(
+                c.take(4 * count)?.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)),
+            );
             Ok(())
         })?;
         Ok(Embedding { id, vector })
@@ -201,7 +239,9 @@ fn write_array(out: &mut Vec<u8>, count: usize, write: impl FnOnce(&mut Vec<u8>)
 
 pub fn write_embedding(out: &mut Vec<u8>, Embedding { id, vector }: &Embedding) {
     out.put_long(*id);
-    write_array(out, vector.len(), |out| out.extend(vector.iter().flat_map(|number| number.to_le_bytes())));
+    write_array(out, vector.len(), |out| {
+        out.extend(vector.iter().flat_map(|number| number.to_le_bytes()))
+    });
 }
 
 pub fn write_series(out: &mut Vec<u8>, Series { id, points }: &Series) {

@@ -47,7 +47,11 @@ fn write(data: &Workload, orders: &[owned::Order], codec: Codec, sink: Vec<u8>) 
 }
 
 /// A pass that gives the wrapping sum of the ids that it read, which must be `orders`' own.
-fn summing<'a>(name: &'static str, orders: &[owned::Order], mut sum: impl FnMut() -> i64 + 'a) -> Pass<'a> {
+fn summing<'a>(
+    name: &'static str,
+    orders: &[owned::Order],
+    mut sum: impl FnMut() -> i64 + 'a,
+) -> Pass<'a> {
     assert_eq!(sum(), orders.iter().map(|order| order.id).sum::<i64>(), "{name}");
     (name, Box::new(move || _ = black_box(sum())))
 }
@@ -68,7 +72,9 @@ fn sum_blocks(file: &[u8]) -> i64 {
 fn borrowed_readers<'a>(file: &'a [u8], orders: &[owned::Order]) -> Vec<Pass<'a>> {
     let arrow = summing(ARROW, orders, move || {
         let batches = arrow_avro::reader::ReaderBuilder::new().build(file).unwrap();
-        batches.map(|batch| batch.unwrap().column(0).to_data().buffer::<i64>(0).iter().sum::<i64>()).sum()
+        batches
+            .map(|batch| batch.unwrap().column(0).to_data().buffer::<i64>(0).iter().sum::<i64>())
+            .sum()
     });
     let mut entrants = owned_readers(file, orders);
     entrants[0] = summing(OURS, orders, move || sum_blocks(file));
@@ -80,12 +86,15 @@ fn owned_readers<'a>(file: &'a [u8], orders: &[owned::Order]) -> Vec<Pass<'a>> {
     fn sum<E: std::fmt::Debug>(orders: impl Iterator<Item = Result<owned::Order, E>>) -> i64 {
         orders.map(|order| black_box(&order).as_ref().unwrap().id).sum()
     }
-    let read: Vec<owned::Order> = Reader::new(file).unwrap().records().collect::<Result<_, _>>().unwrap();
+    let read: Vec<owned::Order> =
+        Reader::new(file).unwrap().records().collect::<Result<_, _>>().unwrap();
     assert_eq!(json(&read), json(orders));
     vec![
         summing(OURS, orders, move || sum(Reader::new(file).unwrap().records())),
         summing(FAST, orders, move || sum(fast::Reader::from_slice(file).unwrap().deserialize())),
-        summing(APACHE, orders, move || sum(apache_avro::Reader::new(file).unwrap().into_deser_iter())),
+        summing(APACHE, orders, move || {
+            sum(apache_avro::Reader::new(file).unwrap().into_deser_iter())
+        }),
     ]
 }
 
@@ -94,13 +103,23 @@ fn parallel(suite: &mut Suite, data: &Workload, orders: &[owned::Order]) {
     let orders = [orders; 5].concat();
     let file = write(data, &orders, Codec::Deflate, Vec::new());
     _ = rayon::ThreadPoolBuilder::new().num_threads(2).build_global();
-    let two = || Reader::new(&file[..]).unwrap().par_blocks(|block| Ok(sum_block(block))).map(Result::unwrap).sum();
+    let two = || {
+        Reader::new(&file[..])
+            .unwrap()
+            .par_blocks(|block| Ok(sum_block(block)))
+            .map(Result::unwrap)
+            .sum()
+    };
     let entrants = vec![summing(OURS, &orders, two), summing(FLOOR, &orders, || sum_blocks(&file))];
     suite.contest("read file, deflate, two threads", orders.len(), entrants);
 }
 
 fn writers(suite: &mut Suite, data: &Workload, orders: &[owned::Order]) {
-    fn pass<'a>(name: &'static str, orders: &[owned::Order], write: impl Fn(Vec<u8>) -> Vec<u8> + 'a) -> Pass<'a> {
+    fn pass<'a>(
+        name: &'static str,
+        orders: &[owned::Order],
+        write: impl Fn(Vec<u8>) -> Vec<u8> + 'a,
+    ) -> Pass<'a> {
         let mut file = write(Vec::new());
         assert_eq!(sum_blocks(&file), orders.iter().map(|order| order.id).sum::<i64>(), "{name}");
         let pass = move || {
@@ -111,7 +130,9 @@ fn writers(suite: &mut Suite, data: &Workload, orders: &[owned::Order]) {
     }
     let entrants = vec![
         pass(OURS, orders, |sink| write(data, orders, Codec::Null, sink)),
-        pass(FAST, orders, |sink| fast::write_all(&data.fast, fast::Compression::Null, sink, orders).unwrap()),
+        pass(FAST, orders, |sink| {
+            fast::write_all(&data.fast, fast::Compression::Null, sink, orders).unwrap()
+        }),
         pass(APACHE, orders, |sink| {
             let mut writer = apache_avro::Writer::new(&data.apache, sink).unwrap();
             writer.extend_ser(orders).unwrap();
@@ -126,10 +147,16 @@ fn confluent(suite: &mut Suite, data: &Workload, orders: &[owned::Order]) {
     let (store, id) = (SchemaStore::new(), SchemaId::Confluent(42));
     store.insert(id, &data.schema).unwrap();
     let writer = message::Writer::new(Framing::Confluent, id, &data.schema).unwrap();
-    let messages: Vec<Box<[u8]>> = orders.iter().map(|order| writer.encode(order).unwrap()[..].into()).collect();
+    let messages: Vec<Box<[u8]>> =
+        orders.iter().map(|order| writer.encode(order).unwrap()[..].into()).collect();
     let mut reader = message::Reader::new(Framing::Confluent, &store);
     let framed = summing(OURS, orders, move || {
-        messages.iter().map(|bytes| black_box(&reader.decode::<borrowed::Order<'_>>(bytes)).as_ref().unwrap().id).sum()
+        messages
+            .iter()
+            .map(|bytes| {
+                black_box(&reader.decode::<borrowed::Order<'_>>(bytes)).as_ref().unwrap().id
+            })
+            .sum()
     });
     let bare = summing(FLOOR, orders, || {
         let read = |datum| avro_serde::from_slice::<borrowed::Order<'_>>(datum, &data.schema);
@@ -139,7 +166,10 @@ fn confluent(suite: &mut Suite, data: &Workload, orders: &[owned::Order]) {
 }
 
 fn to_json(suite: &mut Suite, data: &Workload, orders: &[owned::Order]) {
-    let (transcoder, reader) = (ToJson::new(&data.schema, Format::Plain), GenericDatumReader::builder(&data.apache).build().unwrap());
+    let (transcoder, reader) = (
+        ToJson::new(&data.schema, Format::Plain),
+        GenericDatumReader::builder(&data.apache).build().unwrap(),
+    );
     let ours = |datum: &[u8], text: &mut Vec<u8>| transcoder.transcode(datum, text).unwrap();
     let theirs = |mut datum: &[u8], text: &mut Vec<u8>| {
         let value = serde_json::Value::try_from(reader.read_value(&mut datum).unwrap()).unwrap();

@@ -33,14 +33,18 @@ impl Row {
 
     /// How many times faster we are than the fastest peer.
     pub fn speed_up(&self) -> Option<f64> {
-        let peer = [FAST, APACHE, ARROW].into_iter().filter_map(|peer| self.time(peer)).reduce(f64::min);
+        let peer =
+            [FAST, APACHE, ARROW].into_iter().filter_map(|peer| self.time(peer)).reduce(f64::min);
         Some(peer? / self.time(OURS)?)
     }
 }
 
 impl Suite {
     pub fn new(filters: Vec<String>, passes: usize) -> Self {
-        println!("| ns for each record | {} | faster than the best peer | times the floor |", COLUMNS.join(" | "));
+        println!(
+            "| ns for each record | {} | faster than the best peer | times the floor |",
+            COLUMNS.join(" | ")
+        );
         println!("|---|{}", "--:|".repeat(COLUMNS.len() + 2));
         Self { filters, passes, rows: Vec::new() }
     }
@@ -51,7 +55,11 @@ impl Suite {
 
     /// Whether decoding or encoding `workload` is wanted, with any of `suffixes`.
     pub fn wants_any(&self, workload: &str, suffixes: &[&str]) -> bool {
-        let wants = |suffix| ["decode", "encode"].iter().any(|verb| self.wants(&format!("{verb} {workload}{suffix}")));
+        let wants = |suffix| {
+            ["decode", "encode"]
+                .iter()
+                .any(|verb| self.wants(&format!("{verb} {workload}{suffix}")))
+        };
         suffixes.iter().any(wants)
     }
 
@@ -69,10 +77,19 @@ impl Suite {
             }
         }
         let row = Row { name: name.to_owned(), times };
-        let time = |column| row.time(column).map_or(String::new(), |time| format!("{time:.*}", usize::from(time < 100.0)));
-        let ratio = |ratio: Option<f64>| ratio.map_or(String::new(), |ratio| format!("{ratio:.2}x"));
+        let time = |column| {
+            row.time(column)
+                .map_or(String::new(), |time| format!("{time:.*}", usize::from(time < 100.0)))
+        };
+        let ratio =
+            |ratio: Option<f64>| ratio.map_or(String::new(), |ratio| format!("{ratio:.2}x"));
         let over_floor = row.time(OURS).zip(row.time(FLOOR)).map(|(ours, floor)| ours / floor);
-        println!("| {name} | {} | {} | {} |", COLUMNS.map(time).join(" | "), ratio(row.speed_up()), ratio(over_floor));
+        println!(
+            "| {name} | {} | {} | {} |",
+            COLUMNS.map(time).join(" | "),
+            ratio(row.speed_up()),
+            ratio(over_floor)
+        );
         self.rows.push(row);
     }
 }

@@ -24,12 +24,14 @@ mod wire;
 use harness::Suite;
 
 fn main() {
-    let passes = std::env::var("PASSES").map_or(25, |passes| passes.parse().expect("PASSES is a number"));
+    let passes =
+        std::env::var("PASSES").map_or(25, |passes| passes.parse().expect("PASSES is a number"));
     let mut suite = Suite::new(std::env::args().skip(1).collect(), passes);
     for run in [datums::run, types::run, framings::run, startup::run, shapes::run] {
         run(&mut suite);
     }
     if let Some(path) = std::env::var_os("CHART") {
-        std::fs::write(path, chart::draw(&suite.rows)).expect("CHART is a path that can be written");
+        std::fs::write(path, chart::draw(&suite.rows))
+            .expect("CHART is a path that can be written");
     }
 }

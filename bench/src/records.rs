@@ -160,7 +160,11 @@ pub fn millis(rng: &mut Rng) -> i64 {
 }
 
 pub fn weather() -> Vec<owned::Weather> {
-    generate(COUNT, |rng| owned::Weather { station: text(rng, 6..=13), time: millis(rng), temp: rng.i32(-40..120) })
+    generate(COUNT, |rng| owned::Weather {
+        station: text(rng, 6..=13),
+        time: millis(rng),
+        temp: rng.i32(-40..120),
+    })
 }
 
 pub fn ticks() -> Vec<Tick> {
@@ -181,7 +185,11 @@ pub fn ticks() -> Vec<Tick> {
 }
 
 pub fn orders() -> Vec<owned::Order> {
-    let line = |rng: &mut Rng| owned::Line { sku: text(rng, 8..=12), quantity: rng.i32(1..10), cents: rng.i64(100..100_000) };
+    let line = |rng: &mut Rng| owned::Line {
+        sku: text(rng, 8..=12),
+        quantity: rng.i32(1..10),
+        cents: rng.i64(100..100_000),
+    };
     generate(COUNT, |rng| owned::Order {
         id: rng.i64(0..1 << 40),
         placed: millis(rng),
@@ -202,9 +210,15 @@ pub fn orders() -> Vec<owned::Order> {
 }
 
 pub fn embeddings() -> Vec<Embedding> {
-    generate(ARRAY_COUNT, |rng| Embedding { id: mixed_long(rng), vector: (0..768).map(|_| rng.f32()).collect() })
+    generate(ARRAY_COUNT, |rng| Embedding {
+        id: mixed_long(rng),
+        vector: (0..768).map(|_| rng.f32()).collect(),
+    })
 }
 
 pub fn series() -> Vec<Series> {
-    generate(ARRAY_COUNT, |rng| Series { id: mixed_long(rng), points: (0..500).map(|_| mixed_long(rng)).collect() })
+    generate(ARRAY_COUNT, |rng| Series {
+        id: mixed_long(rng),
+        points: (0..500).map(|_| mixed_long(rng)).collect(),
+    })
 }

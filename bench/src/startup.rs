@@ -29,12 +29,24 @@ fn schema(suite: &mut Suite, name: &str, text: &str) {
         let schema: Schema = text.parse().unwrap();
         Decoder::new(&schema, &schema).unwrap()
     };
-    suite.contest(name, REPEATS, vec![repeated(OURS, ours), repeated(APACHE, || apache_avro::Schema::parse_str(text).unwrap())]);
+    suite.contest(
+        name,
+        REPEATS,
+        vec![
+            repeated(OURS, ours),
+            repeated(APACHE, || apache_avro::Schema::parse_str(text).unwrap()),
+        ],
+    );
 }
 
 /// Records of documented, mostly optional columns, as astronomy's alerts have.
 fn large_schema() -> String {
-    let types = [json!(["null", "float"]), json!(["null", "string"]), json!(["null", "double"]), json!("long")];
+    let types = [
+        json!(["null", "float"]),
+        json!(["null", "string"]),
+        json!(["null", "double"]),
+        json!("long"),
+    ];
     let mut count = 0..;
     let records = generate(6, |rng| {
         let number = count.next().unwrap();
@@ -49,7 +61,8 @@ fn large_schema() -> String {
             .collect();
         json!({"name": format!("part_{number}"), "type": {"type": "record", "name": format!("Part{number}"), "fields": fields}})
     });
-    json!({"type": "record", "name": "Alert", "namespace": "sky.survey", "fields": records}).to_string()
+    json!({"type": "record", "name": "Alert", "namespace": "sky.survey", "fields": records})
+        .to_string()
 }
 
 /// A file shaped like an Iceberg manifest: a large header, and a few records with maps as arrays.
@@ -63,7 +76,14 @@ fn manifest(suite: &mut Suite) {
         }
         field
     };
-    let statistics = ["column_sizes", "value_counts", "null_value_counts", "nan_value_counts", "lower_bounds", "upper_bounds"];
+    let statistics = [
+        "column_sizes",
+        "value_counts",
+        "null_value_counts",
+        "nan_value_counts",
+        "lower_bounds",
+        "upper_bounds",
+    ];
     let mut fields = vec![
         field("content", json!("int")),
         field("file_path", json!("string")),
@@ -73,30 +93,51 @@ fn manifest(suite: &mut Suite) {
     ];
     for name in statistics {
         let pair = json!({"type": "record", "name": format!("{name}_entry"), "fields": [field("key", json!("int")), field("value", json!("long"))]});
-        fields.push(field(name, json!(["null", {"type": "array", "items": pair, "logicalType": "map"}])));
+        fields.push(field(
+            name,
+            json!(["null", {"type": "array", "items": pair, "logicalType": "map"}]),
+        ));
     }
-    fields.push(field("split_offsets", json!(["null", {"type": "array", "items": "long", "element-id": 133}])));
+    fields.push(field(
+        "split_offsets",
+        json!(["null", {"type": "array", "items": "long", "element-id": 133}]),
+    ));
     fields.push(field("sort_order_id", json!(["null", "int"])));
     let data_file = field("data_file", json!({"type": "record", "name": "r2", "fields": fields}));
-    let entry = [field("status", json!("int")), field("snapshot_id", json!(["null", "long"])), field("sequence_number", json!(["null", "long"])), data_file];
-    let schema: Schema = json!({"type": "record", "name": "manifest_entry", "fields": entry}).to_string().parse().unwrap();
+    let entry = [
+        field("status", json!("int")),
+        field("snapshot_id", json!(["null", "long"])),
+        field("sequence_number", json!(["null", "long"])),
+        data_file,
+    ];
+    let schema: Schema = json!({"type": "record", "name": "manifest_entry", "fields": entry})
+        .to_string()
+        .parse()
+        .unwrap();
 
     let entries = generate(4, |rng| {
         let mut file = json!({"content": 0, "file_path": text(rng, 90..=110), "file_format": "PARQUET", "record_count": 1000, "file_size_in_bytes": 123_456});
         for name in statistics {
-            file[name] = (1..6).map(|key| json!({"key": key, "value": rng.i64(0..100_000)})).collect();
+            file[name] =
+                (1..6).map(|key| json!({"key": key, "value": rng.i64(0..100_000)})).collect();
         }
         json!({"status": 1, "snapshot_id": millis(rng), "data_file": file})
     });
-    let builder = WriterBuilder::new(&schema).codec(Codec::Deflate).metadata("schema", " ".repeat(600));
+    let builder =
+        WriterBuilder::new(&schema).codec(Codec::Deflate).metadata("schema", " ".repeat(600));
     let (mut writer, encoder) = (builder.build(Vec::new()).unwrap(), Encoder::new(&schema));
     entries.iter().for_each(|entry| writer.append_with(&encoder, entry).unwrap());
     let file = writer.finish().unwrap();
 
-    let ours = || Reader::new(&file[..]).unwrap().values().map(Result::unwrap).collect::<Vec<Value>>();
-    let theirs = || apache_avro::Reader::new(&file[..]).unwrap().map(Result::unwrap).collect::<Vec<_>>();
+    let ours =
+        || Reader::new(&file[..]).unwrap().values().map(Result::unwrap).collect::<Vec<Value>>();
+    let theirs =
+        || apache_avro::Reader::new(&file[..]).unwrap().map(Result::unwrap).collect::<Vec<_>>();
     for (ours, theirs) in ours().iter().zip(theirs()) {
-        assert_eq!(serde_json::to_value(ours).unwrap(), serde_json::Value::try_from(theirs).unwrap());
+        assert_eq!(
+            serde_json::to_value(ours).unwrap(),
+            serde_json::Value::try_from(theirs).unwrap()
+        );
     }
     let name = format!("open and read a manifest, {:.1} KB", file.len() as f64 / 1000.0);
     suite.contest(&name, REPEATS, vec![repeated(OURS, ours), repeated(APACHE, theirs)]);

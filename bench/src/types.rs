@@ -68,7 +68,11 @@ pub fn run(suite: &mut Suite) {
             match rng.u8(..4) {
                 0 => Event::Opened(Opened { id, at: millis(rng), door: mixed_int(rng) }),
                 1 => Event::Moved(Moved { id, x: rng.f64(), y: rng.f64() }),
-                2 => Event::Priced(Priced { id, cents: rng.i64(0..100_000), discount: rng.bool().then(|| rng.i32(0..50)) }),
+                2 => Event::Priced(Priced {
+                    id,
+                    cents: rng.i64(0..100_000),
+                    discount: rng.bool().then(|| rng.i32(0..50)),
+                }),
                 _ => Event::Closed(Closed { id, at: millis(rng), is_locked: rng.bool() }),
             }
         })
@@ -87,18 +91,40 @@ fn logical(suite: &mut Suite) {
         at: DateTime::from_timestamp_micros(millis(rng) * 1000 + rng.i64(0..1000)).unwrap(),
         amount: Decimal::new(rng.i64(1..10_000_000), 2),
     });
-    let bare: Vec<_> = payments.iter().map(|&Payment { id, at, amount }| BarePayment { id, at, amount }).collect();
-    let theirs: Vec<_> = payments.iter().map(|&Payment { id, at, amount }| PeerPayment { id, at, amount }).collect();
-    let (data, expected, their_expected) = (Workload::of(&payments), json(&payments), json(&theirs));
-    let fast = || data.reader(FAST, &their_expected, |datum| serde_avro_fast::from_datum_slice::<PeerPayment>(datum, &data.fast));
-    let adapted = data.reader(OURS, &expected, |datum| avro_serde::from_slice::<Payment>(datum, &data.schema));
+    let bare: Vec<_> =
+        payments.iter().map(|&Payment { id, at, amount }| BarePayment { id, at, amount }).collect();
+    let theirs: Vec<_> =
+        payments.iter().map(|&Payment { id, at, amount }| PeerPayment { id, at, amount }).collect();
+    let (data, expected, their_expected) =
+        (Workload::of(&payments), json(&payments), json(&theirs));
+    let fast = || {
+        data.reader(FAST, &their_expected, |datum| {
+            serde_avro_fast::from_datum_slice::<PeerPayment>(datum, &data.fast)
+        })
+    };
+    let adapted = data
+        .reader(OURS, &expected, |datum| avro_serde::from_slice::<Payment>(datum, &data.schema));
     suite.contest("decode logical types", COUNT, adapted.into_iter().chain(fast()).collect());
-    let plain = data.reader(OURS, &expected, |datum| avro_serde::from_slice::<BarePayment>(datum, &data.schema));
-    suite.contest("decode logical types, no attribute", COUNT, plain.into_iter().chain(fast()).collect());
+    let plain = data.reader(OURS, &expected, |datum| {
+        avro_serde::from_slice::<BarePayment>(datum, &data.schema)
+    });
+    suite.contest(
+        "decode logical types, no attribute",
+        COUNT,
+        plain.into_iter().chain(fast()).collect(),
+    );
 
     let fast = || data.fast_writer(&theirs);
-    suite.contest("encode logical types", COUNT, data.our_writer(&payments).into_iter().chain(fast()).collect());
-    suite.contest("encode logical types, no attribute", COUNT, data.our_writer(&bare).into_iter().chain(fast()).collect());
+    suite.contest(
+        "encode logical types",
+        COUNT,
+        data.our_writer(&payments).into_iter().chain(fast()).collect(),
+    );
+    suite.contest(
+        "encode logical types, no attribute",
+        COUNT,
+        data.our_writer(&bare).into_iter().chain(fast()).collect(),
+    );
 }
 
 /// Here the floor is the same record with `serde_bytes`, which the peers need.
@@ -107,11 +133,14 @@ fn bytes(suite: &mut Suite) {
         digest: std::array::from_fn(|_| rng.u8(..)),
         body: text(rng, 200..=1000).into_bytes(),
     });
-    let bare: Vec<_> = marked.iter().map(|blob| Blob { digest: blob.digest, body: blob.body.clone() }).collect();
+    let bare: Vec<_> =
+        marked.iter().map(|blob| Blob { digest: blob.digest, body: blob.body.clone() }).collect();
     let (data, expected) = (Workload::of(&marked), json(&marked));
     let mut entrants = data.borrowing_readers::<MarkedBlob>(&expected);
     entrants[0].0 = FLOOR;
-    entrants.extend(data.reader(OURS, &expected, |datum| avro_serde::from_slice::<Blob>(datum, &data.schema)));
+    entrants.extend(
+        data.reader(OURS, &expected, |datum| avro_serde::from_slice::<Blob>(datum, &data.schema)),
+    );
     suite.contest("decode bytes, no attribute", data.len(), entrants);
 
     let mut entrants = data.writers(&marked);

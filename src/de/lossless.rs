@@ -130,8 +130,8 @@ pub(super) fn direct<'p, 'de, V: Visitor<'de>>(
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn show<'de, V: Visitor<'de>>(note: Note, visitor: V) -> Result<V::Value> {
     match note.pack() {
-        Some(packed) => visitor.visit_i128(packed),
-        None => sideband::send(note, || visitor.visit_unit()),
+        Ok(packed) => visitor.visit_i128(packed),
+        Err(note) => sideband::send(note, || visitor.visit_unit()),
     }
 }
 

@@ -23,9 +23,9 @@ macro_rules! moments {
             }
 
             #[inline]
-            fn from_note(note: Note) -> Option<Result<Self, Error>> {
+            fn from_note(note: &Note) -> Option<Result<Self, Error>> {
                 let from: fn(Moment) -> Option<Self> = $from;
-                let Note::Moment(logical, moment) = note else { return None };
+                let Note::Moment(logical, moment) = *note else { return None };
                 let beyond = || out_of_range(format!("a time of {} seconds", moment.seconds));
                 logical.is_related_to($kind).then(|| from(moment).ok_or_else(beyond))
             }

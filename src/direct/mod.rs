@@ -26,6 +26,7 @@ mod numbers;
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 
 use serde::de::{self, DeserializeOwned, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -99,7 +100,7 @@ trait Noted: Serialize + DeserializeOwned {
     fn to_note(&self) -> Option<Note>;
 
     /// Nothing if the note is of another kind.
-    fn from_note(note: Note) -> Option<Result<Self, Error>>;
+    fn from_note(note: &Note) -> Option<Result<Self, Error>>;
 }
 
 /// Implements [`Direct`] for a type that is [`Noted`].
@@ -123,12 +124,13 @@ use noted;
 #[inline]
 fn write_noted<T: Noted, S: Serializer>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
     let Some(note) = value.to_note() else { return value.serialize(serializer) };
-    match (&note, note.pack(), crate::ser::is_serializer::<S>()) {
-        (_, Some(packed), true) => serializer.serialize_newtype_struct(PACKED, &packed),
-        (Note::Uuid(bytes), _, true) => {
-            serializer.serialize_newtype_struct(UUID, &i128::from_be_bytes(*bytes))
+    let packed = if crate::ser::is_serializer::<S>() { note.pack() } else { Err(note) };
+    match packed {
+        Ok(packed) => serializer.serialize_newtype_struct(PACKED, &packed),
+        Err(Note::Uuid(bytes)) if crate::ser::is_serializer::<S>() => {
+            serializer.serialize_newtype_struct(UUID, &i128::from_be_bytes(bytes))
         }
-        _ => sideband::send(note, || serializer.serialize_newtype_struct(DIRECT, value)),
+        Err(note) => sideband::send(note, || serializer.serialize_newtype_struct(DIRECT, value)),
     }
 }
 
@@ -141,7 +143,7 @@ struct NoteVisitor<T>(PhantomData<T>);
 
 impl<T: Noted> NoteVisitor<T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn convert<E: de::Error>(self, note: Option<Note>) -> Result<T, E> {
+    fn convert<E: de::Error>(self, note: Option<&Note>) -> Result<T, E> {
         match note.and_then(T::from_note) {
             Some(Ok(value)) => Ok(value),
             Some(Err(error)) => {
@@ -161,16 +163,16 @@ impl<'de, T: Noted> Visitor<'de> for NoteVisitor<T> {
 
     #[inline]
     fn visit_i128<E: de::Error>(self, packed: i128) -> Result<T, E> {
-        self.convert(Some(Note::unpack(packed)))
+        self.convert(Some(&Note::unpack(packed)))
     }
 
     fn visit_unit<E: de::Error>(self) -> Result<T, E> {
-        self.convert(sideband::take())
+        self.convert(sideband::take().as_ref())
     }
 
     #[inline]
     fn visit_u128<E: de::Error>(self, uuid: u128) -> Result<T, E> {
-        self.convert(Some(Note::Uuid(uuid.to_be_bytes())))
+        self.convert(Some(&ManuallyDrop::new(Note::Uuid(uuid.to_be_bytes()))))
     }
 
     #[inline]

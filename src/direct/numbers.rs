@@ -17,9 +17,9 @@ impl Noted for uuid::Uuid {
     }
 
     #[inline]
-    fn from_note(note: Note) -> Option<Result<Self, Error>> {
+    fn from_note(note: &Note) -> Option<Result<Self, Error>> {
         let Note::Uuid(bytes) = note else { return None };
-        Some(Ok(Self::from_bytes(bytes)))
+        Some(Ok(Self::from_bytes(*bytes)))
     }
 }
 
@@ -34,9 +34,10 @@ impl Noted for rust_decimal::Decimal {
     }
 
     #[inline]
-    fn from_note(note: Note) -> Option<Result<Self, Error>> {
+    fn from_note(note: &Note) -> Option<Result<Self, Error>> {
         let Note::Decimal(decimal) = note else { return None };
         let fitted = decimal
+            .clone()
             .fit_96_bits()
             .map_err(|_| super::out_of_range("a decimal beyond 96 bits or 28 places"));
         Some(fitted.map(|(unscaled, scale)| Self::from_i128_with_scale(unscaled, scale)))
@@ -53,7 +54,7 @@ impl Noted for bigdecimal::BigDecimal {
         Some(Note::Decimal(crate::logical::Decimal::from_big(unscaled, scale.try_into().ok()?)))
     }
 
-    fn from_note(note: Note) -> Option<Result<Self, Error>> {
+    fn from_note(note: &Note) -> Option<Result<Self, Error>> {
         let Note::Decimal(decimal) = note else { return None };
         Some(Ok(Self::new(decimal.big().into_owned(), decimal.scale().into())))
     }

@@ -50,12 +50,12 @@ impl Serializer<'_, '_> {
     #[inline(never)]
     fn packed(self, packed: i128) -> Result<()> {
         let out = &mut self.state.out;
-        match (Note::unpack(packed), self.op) {
+        match (&*Note::unpack(packed), self.op) {
             (Note::Moment(kind, moment), &WriteOp::Long(Some(to))) if kind.is_related_to(to) => {
                 moment.to_ticks(to).map(|ticks| out.put_long(ticks))
             }
             (Note::Decimal(decimal), WriteOp::Logical(op)) if op.to.is_decimal() => {
-                put_decimal(out, op, decimal)
+                put_decimal(out, op, decimal.clone())
             }
             _ => self.scalar(Scalar::Note(&Note::unpack(packed))),
         }
