@@ -79,7 +79,10 @@ fn json(schema: &Schema, format: Format, datum: &Datum, source: &mut Source<'_>)
     source.damage(&mut damaged);
     let damaged = String::from_utf8_lossy(&damaged);
     if parse(&damaged).is_ok() {
-        serde_json::from_str::<IgnoredAny>(&damaged).expect(&damaged);
+        // These are read without quotes too, as Python writes them.
+        let standard = damaged.replace("NaN", "0").replace("Infinity", "0");
+        let is_json = |text| serde_json::from_str::<IgnoredAny>(text).is_ok();
+        assert!(is_json(&damaged) || is_json(&standard), "{damaged}");
     }
 }
 
