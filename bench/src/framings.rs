@@ -175,7 +175,8 @@ fn to_json(suite: &mut Suite, data: &Workload, orders: &[owned::Order]) {
         let value = serde_json::Value::try_from(reader.read_value(&mut datum).unwrap()).unwrap();
         serde_json::to_writer(text, &value).unwrap();
     };
-    let writers: [(_, &dyn Fn(&[u8], &mut Vec<u8>)); 2] = [(OURS, &ours), (APACHE, &theirs)];
+    type Transcode<'a> = &'a dyn Fn(&[u8], &mut Vec<u8>);
+    let writers: [(_, Transcode<'_>); 2] = [(OURS, &ours), (APACHE, &theirs)];
     let entrants = writers.map(|(name, write)| {
         let mut text = Vec::new();
         for (datum, order) in data.datums.iter().zip(orders) {

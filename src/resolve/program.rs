@@ -70,6 +70,7 @@ impl Program {
         compiled.as_ref().map_err(Clone::clone)
     }
 
+    #[inline(never)]
     fn derived(writer: &Schema, reader: &'static Schema) -> Result<Self> {
         let mut compiler = Compiler::new(writer, reader);
         let root = compiler.value(writer.root(), Side::shaped(reader.root()));

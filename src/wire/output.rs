@@ -70,17 +70,15 @@ impl Output for Vec<u8> {
         // `memcpy` branches on the length, which the predictor cannot guess for short text. Eight
         // moves, of which the later ones pile up at the end, copy any such length alike.
         let (start, length) = (self.len(), bytes.len());
-        let Some([prefix, room @ ..]) = self
-            .spare_capacity_mut()
-            .first_chunk_mut::<33>()
-            .filter(|_| (4..=32).contains(&length))
+        let Some([prefix, room @ ..]) =
+            self.spare_capacity_mut().get_mut(..=length).filter(|_| (4..=32).contains(&length))
         else {
             return put_any_bytes(self, bytes);
         };
         prefix.write(length as u8 * 2);
         for step in 0..8 {
             let at = (4 * step).min(length - 4);
-            // SAFETY: `at + 4 <= length <= 32`, so both ranges are in bounds, and they are apart.
+            // SAFETY: `at + 4 <= length`, the size of both slices, and they are apart.
             unsafe {
                 bytes.as_ptr().add(at).copy_to_nonoverlapping(room.as_mut_ptr().add(at).cast(), 4)
             };

@@ -13,12 +13,13 @@ pub(crate) struct TypeMap {
     slots: [Link; SLOTS],
 }
 
+type Erased = Box<dyn Any + Send + Sync + UnwindSafe + RefUnwindSafe>;
 type Link = OnceLock<Box<Entry>>;
 
 struct Entry {
     /// Invariant: the id of `(PhantomData<K>, V)`, where `V` is the type of `value`.
     key: TypeId,
-    value: Box<dyn Any + Send + Sync + UnwindSafe + RefUnwindSafe>,
+    value: Erased,
     next: Link,
 }
 
@@ -37,7 +38,7 @@ impl TypeMap {
 
     /// The value for `K`, from `make` if there is none yet. Racing threads may each call `make`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn get_or_insert<K: ?Sized, V>(&self, make: impl FnOnce() -> V) -> &V
+    pub(crate) fn get_or_insert<K: ?Sized, V>(&self, make: impl Fn() -> V) -> &V
     where
         V: Any + Send + Sync + UnwindSafe + RefUnwindSafe,
     {
@@ -47,7 +48,7 @@ impl TypeMap {
             match link.get() {
                 Some(entry) if entry.key == key => break &**entry,
                 Some(entry) => link = &entry.next,
-                None => break insert(link, key, make),
+                None => break insert(link, key, &|| Box::new(make())),
             }
         };
         // SAFETY: the key says that the value is a `V`, which is `'static` and so named exactly.
@@ -57,12 +58,9 @@ impl TypeMap {
 
 #[cold]
 #[inline(never)]
-fn insert<V>(mut link: &Link, key: TypeId, make: impl FnOnce() -> V) -> &Entry
-where
-    V: Any + Send + Sync + UnwindSafe + RefUnwindSafe,
-{
+fn insert<'m>(mut link: &'m Link, key: TypeId, make: &dyn Fn() -> Erased) -> &'m Entry {
     // No lock is held around `make`, which may panic or use this map itself.
-    let mut fresh = Box::new(Entry { key, value: Box::new(make()), next: OnceLock::new() });
+    let mut fresh = Box::new(Entry { key, value: make(), next: OnceLock::new() });
     loop {
         let rejected = link.set(fresh).err();
         let entry = link.wait();

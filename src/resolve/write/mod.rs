@@ -39,6 +39,7 @@ impl WriteProgram {
         target.memo().get_or_insert::<T, _>(compile).as_ref().map_err(Clone::clone)
     }
 
+    #[inline(never)]
     fn compile(source: &Schema, target: &Schema) -> Self {
         let mut compiler = Compiler::default();
         let root = compiler.value(Side::shaped(source.root()), target.root());
