@@ -53,6 +53,8 @@ fn any_value<'p, 'de, V: Visitor<'de>>(
             })
         }
         op @ Op::Array(_) => items::sequence(state, op, visitor),
+        // Not through `leaf`, whose frame is too large to repeat at each level in a debug build.
+        op @ Op::Map(_) => entries::other(state, op, None, visitor),
         op => leaf(state, op, visitor),
     }
 }
@@ -64,7 +66,7 @@ fn leaf<'p, 'de, V: Visitor<'de>>(
     visitor: V,
 ) -> Result<V::Value> {
     match op {
-        Op::Map(_) | Op::Variant(..) => Deserializer { state, op }.any(visitor),
+        Op::Variant(..) => Deserializer { state, op }.any(visitor),
         Op::Annotated(annotated) if annotated.to == (LogicalType::Uuid, Extent::Prefixed) => {
             state.scalar(op, Hint::Text, visitor)
         }

@@ -9,7 +9,6 @@ use super::{Side, faults};
 use crate::error::Result;
 use crate::reflect::AvroSchema;
 use crate::schema::model::Graph;
-use crate::schema::shape::Shape;
 use crate::schema::{Schema, Type};
 
 /// What a [`Decoder`](crate::Decoder) does to read one schema as another.
@@ -55,8 +54,7 @@ impl Program {
     pub(crate) fn new(writer: &Schema, reader: &Schema) -> Result<Self> {
         let mut compiler = Compiler::new(writer, reader);
         let root = compiler.value(writer.root(), Side::shaped(reader.root()));
-        let is_derived =
-            reader.graph().nodes.iter().any(|node| !matches!(node.shape, Shape::Plain));
+        let is_derived = reader.graph().has_shapes;
         let plain_root =
             is_derived.then(|| compiler.value(writer.root(), Side::plain(reader.root())));
         Self { plain_root, ..compiler.finish(root) }.checked()

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use crate::error::{Error, Result, error};
 use crate::schema::model::{Graph, Kind, NodeId};
+use crate::schema::name::NameTable;
 use crate::schema::shape::Shape;
 use crate::schema::{MAX_NESTING, Schema, Type, TypeKind};
 
@@ -34,9 +35,9 @@ impl Schema {
     ///
     /// A path does not exist. The error lists the fields that do.
     pub fn project(&self, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
-        let mut selection = Selection::default();
+        let (mut selection, mut tables) = (Selection::default(), FieldTables::new());
         for path in paths {
-            check_path(self.root(), path.as_ref())?;
+            check_path_with(self.root(), path.as_ref(), &mut tables)?;
             let end = path.as_ref().split('.').fold(&mut selection, |selection, name| {
                 selection.fields.entry(name.to_owned()).or_default()
             });
@@ -70,7 +71,14 @@ fn records_within<'a>(ty: Type<'a>, found: &mut BTreeSet<NodeId>) {
     ty.branches().chain(ty.items()).for_each(|inner| records_within(inner, found));
 }
 
+/// The fields of each record by name, so that many paths do not each scan them all.
+type FieldTables<'a> = HashMap<NodeId, NameTable<&'a str, Type<'a>>>;
+
 pub(super) fn check_path(root: Type<'_>, path: &str) -> Result<()> {
+    check_path_with(root, path, &mut FieldTables::new())
+}
+
+fn check_path_with<'a>(root: Type<'a>, path: &str, tables: &mut FieldTables<'a>) -> Result<()> {
     let (mut types, mut walked) = (vec![root], root.name().unwrap_or("").to_owned());
     for (depth, name) in path.split('.').enumerate() {
         if depth >= MAX_NESTING {
@@ -79,8 +87,11 @@ pub(super) fn check_path(root: Type<'_>, path: &str) -> Result<()> {
         let mut records = BTreeSet::new();
         types.iter().for_each(|ty| records_within(*ty, &mut records));
         let fields = || records.iter().flat_map(|&id| root.at(id).fields());
-        let next: Vec<_> =
-            fields().filter(|field| field.name() == name).map(|field| field.ty()).collect();
+        let mut next = Vec::new();
+        for &id in &records {
+            let table = || root.at(id).fields().map(|field| (field.name(), field.ty())).collect();
+            next.extend(tables.entry(id).or_insert_with(table).all(name));
+        }
         if next.is_empty() {
             return Err(
                 no_such_field(name, types[0], fields().map(|field| field.name())).beneath(walked)

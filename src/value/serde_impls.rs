@@ -182,8 +182,10 @@ impl<'de> Visitor<'de> for Fill<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
         let mut entries = Vec::with_capacity(map.size_hint().unwrap_or(0).min(MOST_RESERVED));
-        while let Some(entry) = map.next_entry()? {
-            entries.push(entry);
+        while let Some(key) = map.next_key()? {
+            let mut value = Value::Null;
+            map.next_value_seed(Fill(&mut value))?;
+            entries.push((key, value));
         }
         self.with(Value::Map(entries))
     }
