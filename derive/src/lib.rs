@@ -1,7 +1,7 @@
 //! The `AvroSchema` derive macro. Use it through the `avro_serde` crate.
 //!
-//! It works in stages: [`serde_model`] and [`attributes`] read the input, [`check`] refuses what
-//! Avro cannot express, and [`expand`] writes the type's definition as constant data.
+//! It works in stages: `serde_model` and `attributes` read the input, `check` refuses what
+//! Avro cannot express, and `expand` writes the type's definition as constant data.
 
 mod attributes;
 mod check;
