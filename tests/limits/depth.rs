@@ -202,7 +202,8 @@ fn a_value_built_a_million_deep_is_printed_and_dropped_but_not_encoded() {
             node.insert("next", next);
             Value::Record(node)
         });
-        assert!(value.to_string() == nest(r#"{"next":"#, "null", "}", 1_000_000));
+        let printed = value.to_string();
+        assert!(printed == nest(r#"{"next":"#, "null", "}", 1_000_000));
         assert!(format!("{value:?}").contains("Node {..}"));
         assert_eq!(to_vec(&value, &schema(&lists()[0].json)).unwrap_err().kind(), Limit);
     });
