@@ -180,7 +180,7 @@ macro_rules! error {
 pub(crate) use error;
 
 /// The start of a name or key. A path repeats them at each level, and input sets their length.
-fn clipped(text: &str) -> &str {
+pub(crate) fn clipped(text: &str) -> &str {
     const MOST_CHARACTERS: usize = 200;
     text.char_indices().nth(MOST_CHARACTERS).map_or(text, |(end, _)| &text[..end])
 }

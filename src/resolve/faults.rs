@@ -2,7 +2,7 @@
 
 use super::Program;
 use super::op::{Fault, Op, RecordForm};
-use crate::error::Error;
+use crate::error::{Error, clipped};
 
 /// Something that a walk came upon.
 pub(super) enum Finding<'p> {
@@ -40,11 +40,6 @@ impl Path<'_, '_> {
         parts.reverse();
         parts.concat().trim_start_matches('.').to_owned()
     }
-}
-
-/// A name above many faults is repeated in each of their paths.
-fn clipped(name: &str) -> &str {
-    name.char_indices().nth(200).map_or(name, |(end, _)| &name[..end])
 }
 
 /// The first fault that does not wait for data to take a union branch or an enum symbol.
