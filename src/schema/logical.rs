@@ -76,7 +76,7 @@ impl LogicalType {
 
     /// The annotation that the attributes of `node` state, if it is valid.
     pub(crate) fn stated_on(node: &Node) -> Option<Self> {
-        let name: String = serde_json::from_str(node.attributes.get("logicalType")?).ok()?;
+        let name = super::tree::unquote(node.attributes.get("logicalType")?)?;
         let number = |json: &str| json.parse::<i32>().ok()?.try_into().ok();
         let logical = match &*name {
             "decimal" => Self::Decimal {

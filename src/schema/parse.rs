@@ -1,7 +1,7 @@
 //! Builds a graph from the JSON of one or more schemas.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::model::{Attributes, FieldNode, Graph, Kind, Named, Node, NodeId};
@@ -17,14 +17,28 @@ pub(crate) struct Parsed {
 
 /// Parses `texts`, which may refer to each other's types in any order.
 pub(crate) fn parse(texts: &[&str], lenient: bool) -> Result<Parsed> {
-    let cleaned = texts.iter().map(|text| without_comments(text)).collect::<Result<Vec<_>>>()?;
+    let texts: Vec<_> =
+        texts.iter().map(|text| text.strip_prefix('\u{feff}').unwrap_or(text)).collect();
+    if let Ok(trees) = texts.iter().map(|text| Json::parse(text)).collect::<Result<Vec<_>, _>>() {
+        return build(&texts, trees.into_iter().map(Ok), lenient);
+    }
+    // Text with a comment is not JSON, so only now can there be any.
+    let cleaned: Vec<_> = texts.iter().map(|text| without_comments(text)).collect();
+    let cleaned: Vec<&str> = cleaned.iter().map(AsRef::as_ref).collect();
+    build(&cleaned, cleaned.iter().map(|text| Json::parse(text)), lenient)
+}
+
+fn build<'t>(
+    texts: &'t [&'t str],
+    trees: impl Iterator<Item = serde_json::Result<Json<'t>>>,
+    lenient: bool,
+) -> Result<Parsed> {
     let length: usize = texts.iter().map(|text| text.len()).sum();
     let namespace_bytes_left = length.saturating_mul(16).saturating_add(4 << 20);
-    let mut builder =
-        Builder { texts: &cleaned, lenient, namespace_bytes_left, ..Builder::default() };
+    let mut builder = Builder { texts, lenient, namespace_bytes_left, ..Builder::default() };
     let mut roots = Vec::with_capacity(texts.len());
-    for (index, text) in cleaned.iter().enumerate() {
-        let json = Json::parse(text).map_err(|cause| {
+    for (index, tree) in trees.enumerate() {
+        let json = tree.map_err(|cause| {
             error!(Schema, "{}cannot be read as JSON: {cause}", builder.text_name(index))
         })?;
         roots.push(builder.any_type(&json, "", 0)?);
@@ -34,19 +48,15 @@ pub(crate) fn parse(texts: &[&str], lenient: bool) -> Result<Parsed> {
 }
 
 /// Comments become spaces, so that lines and columns stay as the user sees them.
-fn without_comments(text: &str) -> Result<Cow<'_, str>> {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    if !text.contains('/') {
-        return Ok(text.into());
-    }
+fn without_comments(text: &str) -> Cow<'_, str> {
     let settings = json_comments::CommentSettings::c_style();
     // The line break ends a comment on the last line.
     let source = std::io::Read::chain(text.as_bytes(), &b"\n"[..]);
-    match std::io::read_to_string(settings.strip_comments(source)) {
-        Ok(stripped) => Ok(stripped.into()),
-        // The JSON parser says where the stray slash or the open string is.
-        Err(_) => Ok(text.into()),
-    }
+    // Where this fails, the JSON parser says where the stray slash or the open string is.
+    std::io::read_to_string(settings.strip_comments(source)).map_or(text.into(), |mut stripped| {
+        stripped.pop();
+        stripped.into()
+    })
 }
 
 /// A use of a name whose definition may come later.
@@ -61,10 +71,10 @@ struct Reference {
 
 #[derive(Default)]
 struct Builder<'t> {
-    texts: &'t [Cow<'t, str>],
+    texts: &'t [&'t str],
     lenient: bool,
     graph: Graph,
-    definitions: HashMap<Arc<str>, NodeId>,
+    definitions: BTreeMap<Arc<str>, NodeId>,
     references: Vec<Reference>,
     owner: Option<(NodeId, Arc<str>)>,
     /// Each full name repeats its namespace, so a long one could take quadratic space.
@@ -86,12 +96,12 @@ impl<'a, 'j> Object<'a, 'j> {
     }
 
     fn attributes(self, defined: &[&str]) -> Attributes {
-        let mut seen = HashSet::new();
-        let custom = self.0.iter().rev().filter(|(key, _)| !defined.contains(&&**key));
-        let mut attributes: Vec<_> = custom
-            .filter(|(key, _)| seen.insert(&**key))
-            .map(|(key, value)| (Box::from(&**key), value.compact().into()))
-            .collect();
+        let custom = || self.0.iter().filter(|(key, _)| !defined.contains(&&**key));
+        let (count, mut seen) = (custom().count(), BTreeSet::new());
+        let mut attributes = Vec::with_capacity(count);
+        for (key, value) in custom().rev().filter(|(key, _)| count == 1 || seen.insert(&**key)) {
+            attributes.push((Box::from(&**key), value.compact().into()));
+        }
         attributes.reverse();
         Attributes(attributes)
     }

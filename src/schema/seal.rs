@@ -1,6 +1,6 @@
 //! The checks that every graph passes before it becomes a schema, whatever built it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use super::components::Components;
 use super::model::{Graph, Kind, NodeId};
@@ -15,7 +15,7 @@ pub(super) fn seal(graph: &mut Graph, roots: &[NodeId], lenient: bool) -> Result
         lenient,
         seen: vec![false; graph.nodes.len()],
         is_empty: vec![false; graph.nodes.len()],
-        definitions: HashMap::new(),
+        definitions: BTreeMap::new(),
         has_redefinitions: false,
         names: Vec::new(),
     };
@@ -76,7 +76,7 @@ struct Walk<'a> {
     lenient: bool,
     seen: Vec<bool>,
     is_empty: Vec<bool>,
-    definitions: HashMap<&'a str, Type<'a>>,
+    definitions: BTreeMap<&'a str, Type<'a>>,
     has_redefinitions: bool,
     names: Vec<&'a str>,
 }

@@ -46,10 +46,15 @@ impl<'a> Json<'a> {
     }
 
     /// The value as JSON with no white space.
-    pub(super) fn compact(&self) -> String {
+    pub(super) fn compact(&self) -> Cow<'_, str> {
+        if let Self::Raw(raw) = self
+            && !raw.starts_with(['[', '{'])
+        {
+            return Cow::Borrowed(raw);
+        }
         let mut out = String::new();
         self.append_compact(&mut out);
-        out
+        out.into()
     }
 
     fn append_compact(&self, out: &mut String) {
@@ -199,6 +204,10 @@ impl<'de> Visitor<'de> for Tree {
                 "type" | "items" | "values" | "fields" => object.next_value_seed(deeper)?,
                 _ => Json::Raw(object.next_value::<&RawValue>()?.get().into()),
             };
+            if members.is_empty() {
+                // Enough for the usual field. An empty object takes no room.
+                members = Vec::with_capacity(5);
+            }
             members.push((key, value));
         }
         Ok(Json::Object(members))

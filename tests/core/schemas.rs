@@ -64,6 +64,8 @@ fn a_mistake_is_reported_with_its_place() {
         r#"A.b: the union has two branches of type "int""#
     );
     assert!(refusal("{\n\"type\" \"int\"}").ends_with("at line 2 column 8"));
+    assert!(refusal(r#"{"type": "record""#).ends_with("at line 1 column 17"));
+    assert!(refusal(r#"{"type": "record" // cut"#).ends_with("at line 1 column 24"));
 }
 
 #[test]
