@@ -86,3 +86,23 @@ fn comparing_allocates_nothing() {
     let comparator = Comparator::new(&schema).unwrap();
     assert_eq!(allocations(|| assert!(comparator.compare(&datum, &datum).unwrap().is_eq())), 0);
 }
+
+#[test]
+fn opening_files_keeps_the_last_four_schemas_and_no_more() {
+    use avro_serde::container::{Reader, Writer};
+    let file = |number| {
+        let schema = record(&format!("Table{number}"), r#"{"name": "id", "type": "long"}"#);
+        Writer::new(Vec::new(), &schema).unwrap().finish().unwrap()
+    };
+    let files: Vec<_> = (10..50).map(file).collect();
+    let open = |files: &[Vec<u8>]| {
+        allocation_counter::measure(|| {
+            files
+                .iter()
+                .for_each(|file| assert_eq!(Reader::new(&file[..]).unwrap().values().count(), 0));
+        })
+    };
+    let (first, again) = (open(&files[..4]), open(&files[..4]));
+    assert!(again.count_total < first.count_total / 2, "{again:?} after {first:?}");
+    assert_eq!(open(&files[4..]).bytes_current, 0);
+}

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 
-use super::Codec;
 use super::source::{Buffer, Source, Window};
+use super::{Codec, recent};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::limits::Limits;
 use crate::schema::{Parser, Schema};
@@ -115,7 +115,8 @@ impl RawHeader {
         let json = text(SCHEMA_KEY)?
             .ok_or_else(|| error!(InvalidData, "the header has no `{SCHEMA_KEY}`"))?;
         let codec = text(CODEC_KEY)?.map_or(Ok(Codec::Null), str::parse)?.require()?;
-        Ok((Parser::default().lenient().with_limits(*limits).parse(json)?, codec))
+        let parser = Parser::default().lenient().with_limits(*limits);
+        Ok((recent::schema(json, |json| parser.parse(json))?, codec))
     }
 }
 

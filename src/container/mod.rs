@@ -31,6 +31,7 @@ mod packer;
 #[cfg(feature = "rayon")]
 mod parallel;
 mod reader;
+mod recent;
 mod records;
 mod source;
 pub(crate) mod stream;

@@ -222,3 +222,18 @@ fn limits_bound_the_header_and_each_block() {
     let error = read(Limits { max_block_bytes: 99, ..Limits::default() }).unwrap_err();
     assert_eq!((error.kind(), error.offset()), (ErrorKind::Limit, Some(header as u64)));
 }
+
+#[test]
+fn files_opened_in_turn_each_get_their_own_schema() {
+    let with_unit = |unit: usize| {
+        let field = format!(r#"{{"name": "size", "type": "int", "doc": "unit {unit}"}}"#);
+        record("Measure", &field)
+    };
+    for unit in [0, 1, 0, 2, 3, 4, 5, 1, 5, 0] {
+        let bytes = Writer::new(Vec::new(), &with_unit(unit)).unwrap().finish().unwrap();
+        assert_eq!(*Reader::new(&bytes[..]).unwrap().schema(), with_unit(unit));
+        let limits = Limits { max_schema_bytes: 50, ..Limits::default() };
+        let refusal = Reader::with_limits(&bytes[..], limits).err().map(|error| error.kind());
+        assert_eq!(refusal, Some(ErrorKind::Limit));
+    }
+}
