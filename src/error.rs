@@ -115,13 +115,6 @@ impl Error {
         error!(Limit, "{what}; to allow more, raise `Limits::{field}`")
     }
 
-    /// Moves the error out, and leaves a blank one behind.
-    #[cold]
-    #[inline(never)]
-    pub(crate) fn take(&mut self) -> Self {
-        std::mem::replace(self, Self::new(self.kind(), ""))
-    }
-
     /// Sets the offset, unless a more exact one is known.
     #[cold]
     pub(crate) fn at(mut self, offset: usize) -> Self {
@@ -178,6 +171,29 @@ macro_rules! error {
     };
 }
 pub(crate) use error;
+
+/// `is_err`, but with no borrow. The compiler builds a result in the place that it is returned to
+/// only if nothing ever borrows it, and copying a record that was just written stalls the processor.
+macro_rules! failed {
+    ($result:ident) => {
+        match $result {
+            Ok(_) => false,
+            Err(_) => true,
+        }
+    };
+}
+pub(crate) use failed;
+
+/// The value of a result that is kept, or a copy of its error.
+#[inline]
+pub(crate) fn lend<T>(kept: &Result<T>) -> Result<&T> {
+    #[cold]
+    #[inline(never)]
+    fn copy(error: &Error) -> Error {
+        error.clone()
+    }
+    kept.as_ref().map_err(copy)
+}
 
 /// The start of a name or key. A path repeats them at each level, and input sets their length.
 pub(crate) fn clipped(text: &str) -> &str {

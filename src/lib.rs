@@ -57,6 +57,7 @@ pub mod json;
 mod limits;
 mod logical;
 pub mod message;
+mod native;
 mod order;
 mod reflect;
 mod resolve;

@@ -48,25 +48,38 @@ impl Default for Limits {
 /// What is left of the [`Limits`] while a datum or a block is read.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Budget {
-    depth: usize,
+    /// Signed, so that taking a level and testing for the limit are one instruction.
+    depth: isize,
     empty_values: u64,
 }
 
 impl Budget {
     #[inline]
     pub(crate) const fn new(limits: &Limits) -> Self {
-        Self { depth: limits.max_depth, empty_values: limits.max_empty_values }
+        let depth = if limits.max_depth > isize::MAX as usize {
+            isize::MAX
+        } else {
+            limits.max_depth as isize
+        };
+        Self { depth, empty_values: limits.max_empty_values }
     }
 
     #[inline]
     pub(crate) fn descend(&mut self, levels: usize) -> Result<()> {
-        self.depth = self.depth.checked_sub(levels).ok_or_else(too_deep)?;
-        Ok(())
+        self.depth -= levels as isize;
+        if self.depth >= 0 { Ok(()) } else { Err(self.too_deep(levels)) }
     }
 
     #[inline]
     pub(crate) fn ascend(&mut self, levels: usize) {
-        self.depth += levels;
+        self.depth += levels as isize;
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn too_deep(&mut self, levels: usize) -> Error {
+        self.ascend(levels);
+        Error::limit("the value is nested too deeply", "max_depth")
     }
 
     pub(crate) fn charge_empty_values(&mut self, count: u64) -> Result<()> {
@@ -75,10 +88,4 @@ impl Budget {
         })?;
         Ok(())
     }
-}
-
-#[cold]
-#[inline(never)]
-fn too_deep() -> Error {
-    Error::limit("the value is nested too deeply", "max_depth")
 }

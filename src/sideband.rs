@@ -5,7 +5,8 @@
 //! name that no user writes. The other side takes the note first thing. Any other format sees a
 //! plain newtype and leaves the note alone.
 
-use std::cell::Cell;
+use std::cell::RefCell;
+use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
@@ -24,9 +25,6 @@ pub(crate) const UUID: &str = "$avro_serde::Uuid";
 pub(crate) const UNSHAPED: &str = "$avro_serde::Unshaped";
 
 pub(crate) enum Note {
-    /// The sequence that follows is a record. If its values come in another order than its
-    /// fields, this has the index of each.
-    Record(Arc<RecordNames>, Option<Arc<[usize]>>),
     /// The value that follows belongs to this branch of a union.
     Branch {
         label: Arc<str>,
@@ -98,27 +96,60 @@ pub(crate) struct RecordNames {
     pub(crate) fields: Vec<Arc<str>>,
 }
 
-thread_local! {
-    static SLOT: Cell<Option<Note>> = const { Cell::new(None) };
+/// Says that the sequence that follows is a record. If its values come in another order than its
+/// fields, this has the index of each. Two thin pointers travel in registers.
+pub(crate) type RecordNote = (Arc<RecordNames>, Option<Arc<Vec<usize>>>);
+
+/// A slot is emptied before [`send`] returns. So it needs no destructor, for which each use of it
+/// would have to check.
+type Slot<T> = RefCell<ManuallyDrop<Option<T>>>;
+
+/// What has a slot of its own. Records are too common to share the large one.
+pub(crate) trait Sent: Sized {
+    fn with_slot<R>(act: impl FnOnce(&mut Option<Self>) -> R) -> R;
 }
 
-/// Runs `call` with `note` in the slot.
+macro_rules! slots {
+    ($($type:ty),*) => {$(
+        impl Sent for $type {
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn with_slot<R>(act: impl FnOnce(&mut Option<Self>) -> R) -> R {
+                thread_local! {
+                    static SLOT: Slot<$type> = const { RefCell::new(ManuallyDrop::new(None)) };
+                }
+                // Unlike `with`, this is inlined.
+                SLOT.try_with(|slot| act(&mut slot.borrow_mut())).expect("the slot has no destructor")
+            }
+        }
+    )*};
+}
+
+slots!(Note, RecordNote);
+
+/// Runs `call` with `note` in its slot.
 #[inline]
-pub(crate) fn send<T>(note: Note, call: impl FnOnce() -> T) -> T {
+pub(crate) fn send<N: Sent, T>(note: N, call: impl FnOnce() -> T) -> T {
     /// Clears a note that nobody took, also when `call` panics.
-    struct Clear;
-    impl Drop for Clear {
-        #[inline]
+    struct Clear<N: Sent>(PhantomData<N>);
+    impl<N: Sent> Drop for Clear<N> {
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn drop(&mut self) {
-            take();
+            if N::with_slot(|slot| slot.is_some()) {
+                discard::<N>();
+            }
         }
     }
-    SLOT.set(Some(note));
-    let _clear = Clear;
+    N::with_slot(|slot| *slot = Some(note));
+    let _clear = Clear::<N>(PhantomData);
     call()
 }
 
-#[inline]
-pub(crate) fn take() -> Option<Note> {
-    SLOT.take()
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn take<N: Sent>() -> Option<N> {
+    N::with_slot(Option::take)
+}
+
+#[cold]
+fn discard<N: Sent>() {
+    take::<N>();
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::entrants::{Workload, json};
 use crate::error::Result;
 use crate::floor;
-use crate::harness::{APACHE, FAST, FLOOR, OURS, Suite};
+use crate::harness::{APACHE, FAST, FLOOR, OURS, Pass, Suite};
 use crate::records::{self, borrowed, owned};
 
 pub fn run(suite: &mut Suite) {
@@ -20,9 +20,9 @@ pub fn run(suite: &mut Suite) {
         (Workload::of(&weather), Workload::of(&ticks), Workload::of(&orders));
     let (embedding_data, series_data) = (Workload::of(&embeddings), Workload::of(&series));
 
-    decode(suite, "decode weather", &weather_data, &weather, floor::weather);
-    decode(suite, "decode tick", &tick_data, &ticks, floor::tick);
-    decode(suite, "decode order", &order_data, &orders, floor::order);
+    decode(suite, "decode weather", (&weather_data, Apache::Straight), &weather, floor::weather);
+    decode(suite, "decode tick", (&tick_data, Apache::Straight), &ticks, floor::tick);
+    decode(suite, "decode order", (&order_data, Apache::Straight), &orders, floor::order);
     let evolved = orders.iter().cloned().map(|order| {
         let owned::Order { id, placed, customer, coupon, status, lines, points, total, .. } = order;
         owned::Evolved {
@@ -38,23 +38,40 @@ pub fn run(suite: &mut Suite) {
             priority: 0,
         }
     });
-    resolve(suite, "decode evolved", &order_data, &evolved.collect::<Vec<_>>(), floor::evolved);
+    let evolved: Vec<_> = evolved.collect();
+    decode(suite, "decode evolved", (&order_data, Apache::Resolving), &evolved, floor::evolved);
+    if suite.wants("decode evolved, stated defaults") {
+        let entrants = order_data.borrowing_readers::<borrowed::Defaulted<'_>>(&json(&evolved));
+        suite.contest("decode evolved, stated defaults", order_data.len(), entrants);
+    }
     let projected = orders.iter().map(|order| owned::Projection {
         id: order.id,
         customer: order.customer.clone(),
         total: order.total,
     });
-    resolve(
+    decode(
         suite,
         "decode projection",
-        &order_data,
+        (&order_data, Apache::Resolving),
         &projected.collect::<Vec<_>>(),
         floor::projection,
     );
-    decode(suite, "decode order, owned", &order_data, &orders, floor::owned_order);
+    decode(
+        suite,
+        "decode order, owned",
+        (&order_data, Apache::Straight),
+        &orders,
+        floor::owned_order,
+    );
     in_place(suite, &order_data, &orders);
-    decode(suite, "decode embedding", &embedding_data, &embeddings, floor::embedding);
-    decode(suite, "decode series", &series_data, &series, floor::series);
+    decode(
+        suite,
+        "decode embedding",
+        (&embedding_data, Apache::Straight),
+        &embeddings,
+        floor::embedding,
+    );
+    decode(suite, "decode series", (&series_data, Apache::Straight), &series, floor::series);
     untyped(suite, &order_data, &orders);
 
     encode(suite, "encode weather", &weather_data, &weather, floor::write_weather);
@@ -64,33 +81,19 @@ pub fn run(suite: &mut Suite) {
     encode(suite, "encode series", &series_data, &series, floor::write_series);
 }
 
+/// How `apache-avro` reads a workload.
+#[derive(Clone, Copy)]
+enum Apache {
+    Straight,
+    /// Through its `Value`, as it must to resolve schemas.
+    Resolving,
+}
+
 /// `T` may borrow. `apache-avro` cannot, so it reads an `Owned`.
 fn decode<'a, T, Owned>(
     suite: &mut Suite,
     name: &str,
-    data: &'a Workload,
-    values: &[Owned],
-    floor: impl Fn(&'a [u8]) -> Result<T> + 'a,
-) where
-    T: AvroSchema + Deserialize<'a> + Serialize,
-    Owned: DeserializeOwned + Serialize,
-{
-    if suite.wants(name) {
-        let expected = json(values);
-        let mut entrants = data.borrowing_readers::<T>(&expected);
-        entrants.extend(
-            data.apache_reader::<Owned>(&expected)
-                .into_iter()
-                .chain(data.reader(FLOOR, &expected, floor)),
-        );
-        suite.contest(name, data.len(), entrants);
-    }
-}
-
-fn resolve<'a, T, Owned>(
-    suite: &mut Suite,
-    name: &str,
-    data: &'a Workload,
+    (data, apache): (&'a Workload, Apache),
     values: &[Owned],
     floor: impl Fn(&'a [u8]) -> Result<T> + 'a,
 ) where
@@ -101,15 +104,14 @@ fn resolve<'a, T, Owned>(
         let reader =
             apache_avro::Schema::parse_str(&Schema::of::<Owned>().unwrap().to_string()).unwrap();
         let expected = json(values);
-        let mut entrants = data.borrowing_readers::<T>(&expected);
-        entrants.extend(data.reader(FLOOR, &expected, floor));
-        let entrants =
-            entrants.into_iter().map(|(name, pass)| (name, pass as Box<dyn FnMut() + '_>));
-        suite.contest(
-            name,
-            data.len(),
-            entrants.chain(data.apache_resolver::<Owned>(&reader, &expected)).collect(),
-        );
+        let apache = match apache {
+            Apache::Straight => data.apache_reader::<Owned>(&expected),
+            Apache::Resolving => data.apache_resolver::<Owned>(&reader, &expected),
+        };
+        let others = apache.into_iter().chain(data.reader(FLOOR, &expected, floor));
+        let mut entrants: Vec<Pass<'_>> = data.borrowing_readers::<T>(&expected);
+        entrants.extend(others);
+        suite.contest(name, data.len(), entrants);
     }
 }
 

@@ -5,7 +5,7 @@
 
 use crate::error::{Result, error};
 use crate::records::{Embedding, STATUSES, Series, Status, Tick, borrowed, owned};
-use crate::wire::{Cursor, Input, Output};
+use crate::wire::{Cursor, Input, Output, Run};
 
 #[inline(always)]
 fn whole<'a, T>(datum: &'a [u8], read: impl FnOnce(&mut Cursor<'a>) -> Result<T>) -> Result<T> {
@@ -63,8 +63,10 @@ fn array<'a, T>(
 }
 
 #[inline(always)]
-fn skip_strings(cursor: &mut Cursor<'_>, count: usize) -> Result<()> {
-    (0..count).try_for_each(|_| cursor.bytes().map(drop))
+fn skip<const LEADING: usize, const PREFIXED: usize, const VARINTS: usize>(
+    cursor: &mut Cursor<'_>,
+) -> Result<()> {
+    cursor.skip(&const { Run { leading: LEADING, prefixed: PREFIXED, varints: VARINTS, bytes: 0 } })
 }
 
 pub fn weather(datum: &[u8]) -> Result<borrowed::Weather<'_>> {
@@ -85,7 +87,10 @@ pub fn tick(datum: &[u8]) -> Result<Tick> {
             received: c.long()?,
             bid: c.double()?,
             ask: c.double()?,
-            last: optional(c, Cursor::double)?,
+            last: match c.try_optional() {
+                Some((is_some, bytes)) => is_some.then_some(f64::from_le_bytes(bytes)),
+                None => optional(c, Cursor::double)?,
+            },
             status: status(c)?,
             is_final: c.boolean()?,
         })
@@ -131,7 +136,7 @@ pub fn evolved(datum: &[u8]) -> Result<borrowed::Evolved<'_>> {
     whole(datum, |c| {
         let (id, placed, customer) = (c.long()?, c.long()?, c.string()?);
         let (coupon, status) = (optional(c, Cursor::string)?, status(c)?);
-        skip_strings(c, 4)?;
+        skip::<0, 4, 0>(c)?;
         let lines = array(c, |c| {
             Ok(borrowed::Line { sku: c.string()?, quantity: c.int()?, cents: c.long()? })
         })?;
@@ -155,15 +160,17 @@ pub fn evolved(datum: &[u8]) -> Result<borrowed::Evolved<'_>> {
 pub fn projection(datum: &[u8]) -> Result<borrowed::Projection<'_>> {
     whole(datum, |c| {
         let id = c.long()?;
-        c.skip_varints(1)?;
+        skip::<0, 0, 1>(c)?;
         let customer = c.string()?;
-        optional(c, Cursor::bytes)?;
-        c.skip_varints(1)?;
-        skip_strings(c, 4)?;
-        blocks(c, |c, count| {
-            (0..count).try_for_each(|_| skip_strings(c, 1).and_then(|()| c.skip_varints(2)))
-        })?;
-        c.skip_varints(1)?;
+        c.skip_optional(2, &Run { prefixed: 1, ..Run::EMPTY })?;
+        skip::<1, 4, 0>(c)?;
+        while let (count @ 1.., _) = c.block()? {
+            c.expect(count)?;
+            for _ in 0..count {
+                skip::<0, 1, 2>(c)?;
+            }
+        }
+        skip::<0, 0, 1>(c)?;
         let total = c.double()?;
         c.skip_bytes(1)?;
         Ok(borrowed::Projection { id, customer, total })

@@ -14,10 +14,10 @@ mod shapes;
 mod startup;
 mod types;
 
-#[allow(dead_code, unused_imports, reason = "the floor needs only a part")]
+#[allow(dead_code, unused_imports, unused_macros, reason = "the floor needs only a part")]
 #[path = "../../src/error.rs"]
 mod error;
-#[allow(dead_code, unused_imports, reason = "the floor needs only a part")]
+#[allow(dead_code, unused_imports, unexpected_cfgs, reason = "the floor needs only a part")]
 #[path = "../../src/wire/mod.rs"]
 mod wire;
 

@@ -76,6 +76,27 @@ macro_rules! with_text {
                 pub priority: i32,
             }
 
+            /// As `Evolved`, but its defaults are stated in the schema, and so are read from there.
+            #[allow(dead_code, reason = "only the borrowed one is read")]
+            pub struct Defaulted<$($life)?> {
+                pub customer: $text,
+                pub id: i64,
+                pub total: f64,
+                #[avro(default = "")]
+                #[serde(default)]
+                pub channel: $text,
+                $(#[$borrow])?
+                pub lines: Vec<Line<$($life)?>>,
+                pub status: Status,
+                pub points: i64,
+                $(#[$borrow])?
+                pub coupon: Option<$text>,
+                pub placed: i64,
+                #[avro(default = 0)]
+                #[serde(default)]
+                pub priority: i32,
+            }
+
             pub struct Projection<$($life)?> {
                 pub id: i64,
                 pub customer: $text,

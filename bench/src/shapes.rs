@@ -50,6 +50,13 @@ records! {
     pub struct Link { weight: i32, next: Option<Box<Link>> }
     pub struct Letter { body: String }
     pub struct Labels { labels: BTreeMap<String, i64> }
+    pub struct Hashes { trace: i64, span: i64, nanos: i64, digest: i64 }
+    pub struct Key { id: i64 }
+    pub struct Page { id: String, url: String, language: String }
+    #[derive(Default)]
+    pub struct Hollow { tags: Vec<String>, labels: BTreeMap<String, i64>, ids: Vec<i64>, note: String }
+    #[serde(rename = "Series")]
+    pub struct SeriesId { id: i64 }
     pub struct Stamp { id: i64, at: i64 }
 
     pub struct Flattened {
@@ -106,6 +113,35 @@ pub fn run(suite: &mut Suite) {
                 .collect(),
         })
     });
+    suite.both_ways("text of up to 120 bytes", || {
+        generate(FEW, |rng| Page {
+            id: text(rng, 36..=36),
+            url: text(rng, 40..=120),
+            language: text(rng, 2..=3),
+        })
+    });
+    suite.both_ways("longs of 9 and 10 bytes", || {
+        generate(COUNT, |rng| Hashes {
+            trace: rng.i64(..),
+            span: rng.i64(..),
+            nanos: millis(rng) * 1_000_000,
+            digest: rng.i64(..),
+        })
+    });
+    suite.both_ways("a key of 4 bytes", || {
+        generate(COUNT, |rng| Key { id: rng.i64(0..10_000_000) })
+    });
+    suite.both_ways("empty collections", || vec![Hollow::default(); COUNT]);
+    if suite.wants("decode past a series") {
+        let series = records::series();
+        let (data, ids) =
+            (Workload::of(&series), series.iter().map(|series| SeriesId { id: series.id }));
+        suite.contest(
+            "decode past a series",
+            data.len(),
+            data.borrowing_readers::<SeriesId>(&json(&ids.collect::<Vec<_>>())),
+        );
+    }
     suite.both_ways("maps", || {
         generate(FEW, |rng| Labels {
             labels: (0..rng.usize(2..12)).map(|_| (text(rng, 4..=12), millis(rng))).collect(),

@@ -65,7 +65,7 @@ fn large_schema() -> String {
         .to_string()
 }
 
-/// A file shaped like an Iceberg manifest: a large header, and a few records with maps as arrays.
+/// A file of 5 KB, shaped like an Iceberg manifest: a large header, and a few records with maps as arrays.
 fn manifest(suite: &mut Suite) {
     let mut ids = 100..;
     let mut field = |name: &str, ty: serde_json::Value| {
@@ -129,16 +129,29 @@ fn manifest(suite: &mut Suite) {
     entries.iter().for_each(|entry| writer.append_with(&encoder, entry).unwrap());
     let file = writer.finish().unwrap();
 
-    let ours =
-        || Reader::new(&file[..]).unwrap().values().map(Result::unwrap).collect::<Vec<Value>>();
-    let theirs =
-        || apache_avro::Reader::new(&file[..]).unwrap().map(Result::unwrap).collect::<Vec<_>>();
-    for (ours, theirs) in ours().iter().zip(theirs()) {
+    fn ours(file: &[u8]) -> Vec<Value> {
+        Reader::new(file).unwrap().values().map(Result::unwrap).collect()
+    }
+    fn theirs(file: &[u8]) -> Vec<apache_avro::types::Value> {
+        apache_avro::Reader::new(file).unwrap().map(Result::unwrap).collect()
+    }
+    for (ours, theirs) in ours(&file).iter().zip(theirs(&file)) {
         assert_eq!(
             serde_json::to_value(ours).unwrap(),
             serde_json::Value::try_from(theirs).unwrap()
         );
     }
-    let name = format!("open and read a manifest, {:.1} KB", file.len() as f64 / 1000.0);
-    suite.contest(&name, REPEATS, vec![repeated(OURS, ours), repeated(APACHE, theirs)]);
+
+    // One letter of a doc makes each of these schemas new to the reader.
+    let letter = file.windows(4).position(|text| text == b"The ").unwrap();
+    let lettered =
+        |index: usize| [&file[..letter], &[b'A' + index as u8], &file[letter + 1..]].concat();
+    let (new, same) = ((0..REPEATS).map(lettered).collect::<Vec<_>>(), vec![file.clone(); REPEATS]);
+    for (schema, files) in [("new schema", &new), ("same schema as the last", &same)] {
+        let entrants: Vec<Pass<'_>> = vec![
+            (OURS, Box::new(|| files.iter().for_each(|file| _ = black_box(ours(file))))),
+            (APACHE, Box::new(|| files.iter().for_each(|file| _ = black_box(theirs(file))))),
+        ];
+        suite.contest(&format!("open and read a manifest, {schema}"), REPEATS, entrants);
+    }
 }

@@ -101,6 +101,31 @@ impl Avro {
         Ok(avro)
     }
 
+    /// Whether it says nothing but its doc.
+    pub fn is_blank(&self) -> bool {
+        matches!(self, Self {
+            doc: _,
+            crate_path: None,
+            name: None,
+            namespace: None,
+            default: None,
+            no_default: None,
+            is_default: None,
+            order: None,
+            unknown_fields: None,
+            with: None,
+            schema: None,
+            logical: None,
+            decimal: None,
+            fixed: None,
+            null_at: None,
+            union: false,
+            aliases,
+            attributes,
+            type_attributes,
+        } if aliases.is_empty() && attributes.is_empty() && type_attributes.is_empty())
+    }
+
     fn set(&mut self, key: &str, meta: &ParseNestedMeta<'_>, place: Place) -> syn::Result<()> {
         match key {
             "name" => self.name = Some(meta.value()?.parse()?),

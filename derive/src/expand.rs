@@ -165,8 +165,18 @@ impl Expander {
             Style::Unit => quote!(Unit),
         };
         let (denies_unknown, fields) =
-            (fields.denies_unknown, fields.fields.iter().map(|field| self.field(field)));
-        quote!(__avro::Fields { style: __avro::Style::#style, denies_unknown: #denies_unknown, fields: &[#(#fields),*] })
+            (fields.denies_unknown, fields.fields.iter().map(|field| self.member(field)));
+        quote!(__avro::Fields { style: __avro::Style::#style, denies_unknown: #denies_unknown, members: &[#(#fields),*] })
+    }
+
+    fn member(&self, field: &Field) -> TokenStream {
+        let Some(ty) = field.is_plain().then_some(&field.ty).filter(|_| !self.is_schema_first)
+        else {
+            let field = self.field(field);
+            return quote!(__avro::Member::Full { field: &#field });
+        };
+        let (name, doc, ty) = (&field.names.serde, optional(field.avro.doc.as_ref()), type_ref(ty));
+        quote!(__avro::Member::Plain { name: #name, doc: #doc, ty: #ty })
     }
 
     fn field(&self, field: &Field) -> TokenStream {
@@ -216,10 +226,7 @@ impl Expander {
                     (&__avro::Maybe::<#ty>(::core::marker::PhantomData)).description()
                 })
             },
-            Some(ty) => {
-                let module = Ident::new("__avro", Span::call_site());
-                quote_spanned!(ty.span()=> #module::TypeRef::of::<#ty>())
-            }
+            Some(ty) => type_ref(ty),
             None => {
                 let ty = adapted(&field.ty, field.avro.states_logical_type());
                 quote!(__avro::TypeRef::of::<#ty>())
@@ -228,6 +235,12 @@ impl Expander {
         let (schema, adjustments) = (optional(field.avro.schema.as_ref()), adjustments(field));
         quote!(__avro::FieldType { ty: #ty, schema: #schema, adjustments: &[#(__avro::Adjustment::#adjustments),*] })
     }
+}
+
+/// A type that lacks a schema is reported where it is written.
+fn type_ref(ty: &Type) -> TokenStream {
+    let module = Ident::new("__avro", Span::call_site());
+    quote_spanned!(ty.span()=> #module::TypeRef::of::<#ty>())
 }
 
 /// A stand-in for what an adapter writes. A stated logical type applies within `Option` and `Vec`.

@@ -327,6 +327,25 @@ fn unsupported(attributes: &[syn::Attribute], word: &str, fix: &str) -> syn::Err
 }
 
 impl Field {
+    /// Whether its name, its doc comment and its type say all that there is to say.
+    pub fn is_plain(&self) -> bool {
+        let Self {
+            names,
+            avro,
+            ty: _,
+            is_read,
+            is_flattened,
+            default,
+            adapter,
+            omitted_when_empty,
+        } = self;
+        matches!(&names.listed[..], [only] if *only == names.serde)
+            && matches!((default, adapter), (SerdeDefault::None, Adapter::None))
+            && *is_read
+            && avro.is_blank()
+            && !(*is_flattened || *omitted_when_empty)
+    }
+
     fn of_type(ty: Type) -> Self {
         Self {
             names: Names {

@@ -11,7 +11,7 @@ use super::datum::{self, Skipper};
 use super::frame::Frame;
 use super::{Codec, Header};
 use crate::de::{Decoder, State};
-use crate::error::{Error, ErrorKind, Result, error};
+use crate::error::{Error, ErrorKind, Result, error, failed};
 use crate::limits::{Budget, Limits};
 use crate::reflect::AvroSchema;
 use crate::resolve::Program;
@@ -211,7 +211,7 @@ impl<'a> Block<'a> {
     }
 
     /// Reads a record, of which there must be one left.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(never)]
     pub(super) fn read<S: DeserializeSeed<'a>>(
         &mut self,
         plan: Plan<'a>,
@@ -220,9 +220,10 @@ impl<'a> Block<'a> {
         let mut state = plan.state(self.content, &Limits::DEFAULT);
         (state.cursor, state.budget) = (self.cursor(), self.progress.budget);
         let mut result = state.next(seed);
-        match &mut result {
-            Ok(_) => self.pass(state.cursor, state.budget),
-            Err(error) => self.recover(error),
+        if failed!(result) {
+            result = self.recover(result);
+        } else {
+            self.pass(state.cursor, state.budget);
         }
         result
     }
@@ -259,13 +260,14 @@ impl<'a> Block<'a> {
     /// Passes over a sound record that did not suit its Rust type. Anything else is damage.
     #[cold]
     #[inline(never)]
-    fn recover(&mut self, error: &mut Error) {
-        let cause = error.take();
-        *error = if is_about_the_value(&cause) {
-            self.datum().err().unwrap_or_else(|| self.locate(cause))
-        } else {
-            self.fail(cause)
-        };
+    fn recover<T>(&mut self, result: Result<T>) -> Result<T> {
+        result.map_err(|cause| {
+            if is_about_the_value(&cause) {
+                self.datum().err().unwrap_or_else(|| self.locate(cause))
+            } else {
+                self.fail(cause)
+            }
+        })
     }
 
     fn fail(&mut self, cause: Error) -> Error {

@@ -194,7 +194,16 @@ impl<R: Read> Refill<R> {
 }
 
 impl<R: Read> Input for Refill<R> {
-    fn small_long(&mut self) -> Result<i64> {
+    #[inline]
+    fn try_index(&mut self) -> Option<usize> {
+        let byte =
+            self.bytes().get(self.passed).filter(|_| self.passed < self.limits.max_block_bytes)?;
+        let index = Cursor::new(std::slice::from_ref(byte)).try_index()?;
+        self.passed += 1;
+        Some(index)
+    }
+
+    fn any_long(&mut self) -> Result<i64> {
         /// No varint is longer.
         const LONGEST: usize = 10;
         // Near the end of what is at hand, wait for the varint's own bytes and no more.
@@ -225,7 +234,7 @@ impl<R: Read> Input for Refill<R> {
     }
 
     fn skip_varints(&mut self, count: usize) -> Result<()> {
-        (0..count).try_for_each(|_| self.small_long().map(drop))
+        (0..count).try_for_each(|_| self.any_long().map(drop))
     }
 
     #[inline]

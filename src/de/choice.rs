@@ -6,13 +6,14 @@ use serde::de::{
 };
 
 use super::deserializer::Deserializer;
-use super::fields;
 use super::key::{self, Key, Refused};
 use super::state::State;
+use super::structs;
 use crate::error::{Error, Result, error};
-use crate::resolve::op::{EnumOp, Op, RecordForm, RecordOp};
+use crate::resolve::op::{Op, RecordForm, RecordOp};
+use crate::resolve::trust::Claim;
 use crate::schema::name::is_variant_for;
-use crate::wire::Input;
+use crate::wire::{Input, TypeMap};
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn enumeration<'p, 'de, V: Visitor<'de>>(
@@ -22,25 +23,18 @@ pub(super) fn enumeration<'p, 'de, V: Visitor<'de>>(
     variants: &'static [&'static str],
     visitor: V,
 ) -> Result<V::Value> {
-    match op {
-        Op::Enum(op) if op.trust.holds_for::<V>(Some(name), variants) => {
-            by_position(state, op, visitor)
-        }
-        _ => any_variant(state, op, name, variants, visitor),
+    if let Op::Enum(op) = op
+        && op.trust.remembers(TypeMap::hash_of::<V>())
+        && let Some(position) = state
+            .cursor
+            .attempt(|cursor| Some(op.symbols.get(cursor.try_index()?)?.as_ref().ok()?.position))
+    {
+        return visitor.visit_enum(key::position(position)).map_err(|Refused| has_no_data());
     }
+    any_variant(state, op, name, variants, visitor)
 }
 
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn by_position<'de, V: Visitor<'de>>(
-    state: &mut State<'_, 'de>,
-    op: &EnumOp,
-    visitor: V,
-) -> Result<V::Value> {
-    let position = state.symbol(op)?.position;
-    visitor.visit_enum(key::position(position)).map_err(|Refused| has_no_data())
-}
-
-#[inline]
+#[inline(never)]
 fn any_variant<'p, 'de, V: Visitor<'de>>(
     state: &mut State<'p, 'de>,
     op: &'p Op,
@@ -53,29 +47,15 @@ fn any_variant<'p, 'de, V: Visitor<'de>>(
     } else {
         op
     };
-    let (key, content, record) = match if let Op::Variant(..) = op {
-        op
+    let (key, op, record) = if let &Op::Variant(index, position) = op
+        && let Some(record) = state.program.records.get(index)
+        && record.trust.remembers(TypeMap::hash_of::<V>())
+    {
+        (Key::Unsigned(position.into()), &record.steps[0].op, Some(record))
     } else {
-        state.settle(op)?
-    } {
-        Op::Enum(op) if op.trust.holds_for::<V>(Some(name), variants) => {
-            return by_position(state, op, visitor);
-        }
-        &Op::Variant(index, position) => {
-            let record = &state.program.records[index];
-            let (step, is_trusted) =
-                (&record.steps[0], record.trust.holds_for::<V>(Some(name), variants));
-            (
-                if is_trusted { Key::Unsigned(position.into()) } else { state.name(step.id.name) },
-                &step.op,
-                Some(record),
-            )
-        }
-        op => state
-            .variant_by_name(op, variants, &visitor)
-            .map(|(key, content)| (key, content, None))?,
+        state.find_variant(op, &Claim::of::<V>(Some(name), variants), &visitor)?
     };
-    visitor.visit_enum(Variant { key, content: Content { state, op: content, record } })
+    visitor.visit_enum(Variant { key, content: Content { state, op, record } })
 }
 
 /// Shows what needs no map around it: a unit, a unit variant, or an untagged variant's content.
@@ -98,8 +78,34 @@ pub(super) fn bare<'p, 'de, V: Visitor<'de>>(
 }
 
 impl<'p, 'de> State<'p, 'de> {
-    /// The variant and its content, for an enum whose schema was not derived from it.
+    /// The variant, the op of its content, and the record whose one step that is, if any.
+    #[cold]
     #[inline(never)]
+    fn find_variant(
+        &mut self,
+        op: &'p Op,
+        claim: &Claim,
+        wanted: &dyn Expected,
+    ) -> Result<(Key<'p, 'de>, &'p Op, Option<&'p RecordOp>)> {
+        match self.settle(op)? {
+            Op::Enum(op) if op.trust.holds_for(claim) => {
+                Ok((Key::Unsigned(self.symbol(op)?.position as u64), &Op::Null, None))
+            }
+            &Op::Variant(index, position) => {
+                let record = &self.program.records[index];
+                let (step, is_trusted) = (&record.steps[0], record.trust.holds_for(claim));
+                let key = if is_trusted {
+                    Key::Unsigned(position.into())
+                } else {
+                    self.name(step.id.name)
+                };
+                Ok((key, &step.op, Some(record)))
+            }
+            op => self.variant_by_name(op, claim.names, wanted).map(|(key, op)| (key, op, None)),
+        }
+    }
+
+    /// The variant and its content, for an enum whose schema was not derived from it.
     fn variant_by_name(
         &mut self,
         op: &'p Op,
@@ -230,6 +236,6 @@ impl<'de> VariantAccess<'de> for Content<'_, '_, 'de> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        self.read(|content| fields::structure(content.state, content.op, None, fields, visitor))
+        self.read(|content| structs::read(content.state, content.op, None, fields, visitor))
     }
 }

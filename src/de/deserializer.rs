@@ -3,12 +3,12 @@
 
 use serde::de::{self, Visitor};
 
+use super::entries::Source;
 use super::scalar::Hint;
 use super::state::State;
-use super::{bulk, choice, entries, fields, items, lossless};
+use super::{bulk, choice, entries, fields, items, lossless, native, structs};
 use crate::error::{Error, Result};
-use crate::logical::Extent;
-use crate::resolve::op::{AnnotatedForm, AsMap, Op, RecordForm, TemporalOp};
+use crate::resolve::op::{AnnotatedForm, AsMap, Number, Op, RecordForm, TemporalOp};
 use crate::schema::shape::{CalendarForm, Style};
 use crate::sideband;
 
@@ -38,10 +38,10 @@ impl<'de> Deserializer<'_, '_, 'de> {
                     RecordForm::Fields(Style::Unit)
                     | RecordForm::Variant(Style::Unit)
                     | RecordForm::Untagged => choice::bare(state, op, record, visitor),
-                    _ => entries::record(state, record, false, visitor),
+                    _ => entries::visit(state, Source::Names(record), visitor),
                 }
             }
-            Op::Map(_) => entries::other(state, op, None, visitor),
+            Op::Map(_) => entries::visit(state, Source::Map(op), visitor),
             Op::Array(array) if array.as_map == AsMap::Always => {
                 items::pairs(state, array, visitor)
             }
@@ -66,10 +66,10 @@ macro_rules! scalars {
     ($($($method:ident)+: $op:pat => $visit:ident($read:ident), $hint:ident;)*) => {$($(
         #[cfg_attr(not(debug_assertions), inline(always))]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-            if let $op = self.op && let Some(value) = self.state.cursor.$read() {
-                return visitor.$visit(value);
+            match self.op {
+                $op => visitor.$visit(self.state.cursor.$read()?),
+                _ => self.scalar(Hint::$hint, visitor),
             }
-            self.scalar(Hint::$hint, visitor)
         }
     )+)*};
 }
@@ -78,15 +78,36 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_, '_, 'de> {
     type Error = Error;
 
     scalars! {
-        deserialize_bool: Op::Boolean => visit_bool(try_boolean), Any;
-        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_u16: Op::Int(_) => visit_i32(try_int), Integer;
-        deserialize_i64 deserialize_u32 deserialize_u64: Op::Long(_) => visit_i64(try_long), Integer;
-        deserialize_f32: Op::Float => visit_f32(try_float), Float;
-        deserialize_f64: Op::Double => visit_f64(try_double), Double;
-        deserialize_str deserialize_string deserialize_char deserialize_identifier:
-            Op::String => visit_borrowed_str(try_string), Text;
-        deserialize_bytes deserialize_byte_buf:
-            Op::Bytes(Extent::Prefixed) => visit_borrowed_bytes(try_bytes), Bytes;
+        deserialize_bool: Op::Boolean => visit_bool(boolean), Any;
+        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_u16: Op::Int(_) => visit_i32(int), Integer;
+        deserialize_u32 deserialize_u64: Op::Long(_) => visit_i64(long), Integer;
+        deserialize_f32: Op::Float => visit_f32(float), Float;
+        deserialize_f64: Op::Double => visit_f64(double), Double;
+        deserialize_string deserialize_char deserialize_identifier:
+            Op::String => visit_borrowed_str(string), Text;
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        match self.op {
+            Op::Promote(Number::Int, Number::Long) => {
+                visitor.visit_i64(self.state.cursor.int()?.into())
+            }
+            _ => self.deserialize_u64(visitor),
+        }
+    }
+
+    #[inline]
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        match self.op {
+            Op::Bytes(extent) => visitor.visit_borrowed_bytes(extent.read(&mut self.state.cursor)?),
+            _ => self.scalar(Hint::Bytes, visitor),
+        }
+    }
+
+    #[inline]
+    fn deserialize_byte_buf<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.deserialize_bytes(visitor)
     }
 
     #[inline]
@@ -107,7 +128,18 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_, '_, 'de> {
 
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.any(visitor)
+        match native::read::<V>(self.state, self.op) {
+            Some(value) => Ok(value),
+            None => self.any(visitor),
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        match native::read::<V>(self.state, self.op) {
+            Some(value) => Ok(value),
+            None => self.deserialize_string(visitor),
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -118,6 +150,7 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_, '_, 'de> {
             Op::Optional(optional) if state.cursor.eat(2 - optional.some_byte) => {
                 return visitor.visit_none();
             }
+            Op::Null => return visitor.visit_none(),
             op => match state.settle(op)? {
                 Op::Null => return visitor.visit_none(),
                 op => op,
@@ -160,13 +193,9 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_, '_, 'de> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        let op = match self.op {
-            op @ (Op::Array(_) | Op::ByteSequence(_)) => op,
-            op => self.state.settle_content(op)?,
-        };
-        match bulk::vector::<V>(self.state, op) {
+        match bulk::vector::<V>(self.state, self.op) {
             Some(result) => result,
-            None => items::sequence(self.state, op, visitor),
+            None => items::array(self.state, self.op, visitor),
         }
     }
 
@@ -179,8 +208,8 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_, '_, 'de> {
                 state.check_length(record.steps.len(), length, &visitor)?;
                 fields::tuple(state, record, visitor)
             }
-            op => match bulk::byte_array::<V>(state, op) {
-                Some(array) => Ok(array),
+            op => match bulk::byte_array::<V>(state, op).or_else(|| native::read::<V>(state, op)) {
+                Some(value) => Ok(value),
                 None => items::tuple(state, op, length, visitor),
             },
         }
@@ -200,9 +229,9 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_, '_, 'de> {
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         let state = self.state;
         match state.settle_content(self.op)? {
-            op @ Op::Map(_) => entries::other(state, op, None, visitor),
+            op @ Op::Map(_) => entries::visit(state, Source::Map(op), visitor),
             &Op::Record(index) => {
-                entries::record(state, &state.program.records[index], false, visitor)
+                entries::visit(state, Source::Names(&state.program.records[index]), visitor)
             }
             Op::Array(array) if array.as_map != AsMap::Never => items::pairs(state, array, visitor),
             op => Err(state.unexpected(op, &visitor)),
@@ -216,7 +245,7 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_, '_, 'de> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        fields::structure(self.state, self.op, Some(name), fields, visitor)
+        structs::read(self.state, self.op, Some(name), fields, visitor)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

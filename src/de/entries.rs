@@ -2,21 +2,36 @@
 //!
 //! One access type serves them all, so that a struct's `visit_map` is compiled once.
 
-use serde::de::{DeserializeSeed, Expected, MapAccess, Visitor};
+use std::marker::PhantomData;
+
+use serde::de::{Deserialize, DeserializeSeed, Expected, MapAccess, Visitor};
 
 use super::deserializer::Deserializer;
 use super::items::Blocks;
 use super::key::{self, Key};
+use super::quick;
 use super::scalar::temporal;
 use super::state::State;
-use crate::error::{Error, Result, error};
+use crate::error::{Error, Result};
 use crate::resolve::op::{KeyForm, MapOp, Op, RecordOp, Step};
+use crate::resolve::quick::Quick;
 use crate::schema::shape::CalendarForm;
 
+/// The fields that go by position to serde's derived visitor, which takes each or fails.
+type Numbered<'p> = std::slice::Iter<'p, Step>;
+
+/// Nothing takes the address of this, so that it can stay in registers.
+struct Access<'e, 'a, 'p, 'de> {
+    numbered: Numbered<'p>,
+    /// The numbered field whose key was given last.
+    current: Option<&'p Step>,
+    entries: &'e mut Entries<'a, 'p, 'de>,
+}
+
+/// All that goes by name, to a visitor that may leave any of it unread.
 struct Entries<'a, 'p, 'de> {
     state: &'a mut State<'p, 'de>,
     unread: &'p [Step],
-    by_position: bool,
     depth: usize,
     rest: Rest<'p, 'de>,
 }
@@ -34,66 +49,115 @@ enum Rest<'p, 'de> {
     Parts(&'static [&'static str]),
 }
 
-#[inline]
-pub(super) fn record<'p, 'de, V: Visitor<'de>>(
-    state: &mut State<'p, 'de>,
-    record: &'p RecordOp,
-    by_position: bool,
-    visitor: V,
-) -> Result<V::Value> {
-    state.enter(record)?;
-    let unread =
-        &record.steps[..record.steps.len() - if by_position { record.redundant } else { 0 }];
-    visit(Entries { state, unread, by_position, depth: record.depth, rest: Rest::Nothing }, visitor)
-}
-
-/// Shows a map, or else what the struct `name` needs where the data has no record.
-#[inline]
-pub(super) fn other<'p, 'de, V: Visitor<'de>>(
-    state: &mut State<'p, 'de>,
-    op: &'p Op,
-    name: Option<&str>,
-    visitor: V,
-) -> Result<V::Value> {
-    visit(Entries::of_other(state, op, name, &visitor)?, visitor)
+/// What the keys and values come from.
+#[derive(Clone, Copy)]
+pub(super) enum Source<'p> {
+    Positions(&'p RecordOp),
+    Names(&'p RecordOp),
+    /// A map, or else a mismatch.
+    Map(&'p Op),
+    /// As `Map`, but a timestamp will do too, as the parts of a `SystemTime`.
+    Time(&'p Op),
 }
 
 #[inline(never)]
-fn visit<'de, V: Visitor<'de>>(entries: Entries<'_, '_, 'de>, visitor: V) -> Result<V::Value> {
-    visitor.visit_map(entries)
+pub(super) fn visit<'p, 'de, V: Visitor<'de>>(
+    state: &mut State<'p, 'de>,
+    source: Source<'p>,
+    visitor: V,
+) -> Result<V::Value> {
+    let mut entries = Entries { state, unread: &[], depth: 0, rest: Rest::Nothing };
+    let numbered = match source {
+        Source::Positions(record) => entries.open_numbered(record),
+        _ => entries.open(source, &visitor),
+    }?;
+    visitor.visit_map(Access { numbered, current: None, entries: &mut entries })
 }
 
-impl<'a, 'p, 'de> Entries<'a, 'p, 'de> {
+impl<'p, 'de> Entries<'_, 'p, 'de> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn open_numbered(&mut self, record: &'p RecordOp) -> Result<Numbered<'p>> {
+        self.state.enter(record)?;
+        self.depth = record.depth;
+        Ok(record.steps[..record.steps.len() - record.redundant].iter())
+    }
+
+    /// Opens `source` to be read by name, so that no step is numbered.
     #[inline(never)]
-    fn of_other(
-        state: &'a mut State<'p, 'de>,
-        op: &'p Op,
-        name: Option<&str>,
-        wanted: &dyn Expected,
-    ) -> Result<Self> {
-        let (unread, depth, rest) = match (op, temporal(op)) {
-            (Op::Map(map), _) => (
-                map.tag.as_slice(),
-                map.depth,
-                Rest::Map { map, blocks: Blocks::open(state, false)?, key: None },
-            ),
-            (_, Some(temporal)) if name == Some("SystemTime") => {
-                state.take_apart(temporal, CalendarForm::SystemTime)?;
-                (&[][..], 0, Rest::Parts(&["secs_since_epoch", "nanos_since_epoch"]))
+    fn open(&mut self, source: Source<'p>, wanted: &dyn Expected) -> Result<Numbered<'p>> {
+        let state = &mut *self.state;
+        match source {
+            Source::Positions(record) | Source::Names(record) => {
+                state.enter(record)?;
+                (self.unread, self.depth) = (&record.steps, record.depth);
             }
-            _ => return Err(state.unexpected(op, wanted)),
+            Source::Map(Op::Map(map)) | Source::Time(Op::Map(map)) => {
+                let blocks = Blocks::open(state, false)?;
+                state.budget.descend(map.depth)?;
+                (self.unread, self.depth) = (map.tag.as_slice(), map.depth);
+                if blocks.remaining != 0 {
+                    self.rest = Rest::Map { map, blocks, key: None };
+                }
+            }
+            Source::Time(op) => {
+                let temporal = temporal(op).ok_or_else(|| state.unexpected(op, wanted))?;
+                state.take_apart(temporal, CalendarForm::SystemTime)?;
+                self.rest = Rest::Parts(&["secs_since_epoch", "nanos_since_epoch"]);
+            }
+            Source::Map(op) => return Err(state.unexpected(op, wanted)),
+        }
+        Ok(Numbered::default())
+    }
+
+    /// The value of the `numbered` step, or else the one whose name was given last.
+    #[inline(never)]
+    fn value<S: DeserializeSeed<'de>>(
+        &mut self,
+        numbered: Option<&'p Step>,
+        seed: S,
+    ) -> Result<S::Value> {
+        match numbered.or_else(|| self.unread.split_off_first()) {
+            Some(step) => match quick::read::<S>(step.quick, &mut self.state.cursor) {
+                Some(value) => Ok(value),
+                None => self.state.outlined_step(step, seed),
+            },
+            None => self.later_value(seed),
+        }
+    }
+
+    #[inline(never)]
+    fn later_value<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
+        let (op, quick, key) = match &mut self.rest {
+            Rest::Map { map, key, .. } => (&map.value, map.quick, key.take()),
+            _ => (&Op::Part, Quick::NONE, None),
         };
-        state.budget.descend(depth)?;
-        Ok(Self { state, unread, by_position: false, depth, rest })
+        let state = &mut *self.state;
+        if let Some(value) = quick::read::<S>(quick, &mut state.cursor) {
+            return Ok(value);
+        }
+        seed.deserialize(Deserializer { state, op }).map_err(|error| state.blame_entry(error, key))
+    }
+
+    #[inline(never)]
+    fn next_name<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+        let Some(key) = self.next_key()? else { return Ok(None) };
+        match seed.deserialize(key) {
+            Ok(key) => Ok(Some(key)),
+            Err(error) => Err(self.blame(error)),
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next_key(&mut self) -> Result<Option<Key<'p, 'de>>> {
+        match self.unread.first() {
+            Some(step) => Ok(Some(self.state.name(step.id.name))),
+            None => self.later_key().map_err(|error| self.blame(error)),
+        }
     }
 
     #[inline]
-    fn next_name<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        let key = match self.unread.first() {
-            Some(step) => Some(self.state.name(step.id.name)),
-            None => self.later_key().map_err(|error| self.blame(error))?,
-        };
-        key.map(|key| seed.deserialize(key)).transpose().map_err(|error| self.blame(error))
+    fn is_done(&self) -> bool {
+        self.unread.is_empty() && matches!(self.rest, Rest::Nothing)
     }
 
     /// The next key after the steps.
@@ -111,16 +175,11 @@ impl<'a, 'p, 'de> Entries<'a, 'p, 'de> {
             return Ok(None);
         }
         let text = *key.insert(self.state.cursor.string()?);
-        let parsed = match map.keys {
-            KeyForm::Text => Some(Key::Borrowed(text)),
-            KeyForm::Boolean => text.parse().ok().map(Key::Boolean),
-            KeyForm::Integer => {
-                text.parse().map(Key::Unsigned).or(text.parse().map(Key::Signed)).ok()
-            }
-        };
-        parsed
-            .map(Some)
-            .ok_or_else(|| error!(InvalidValue, "the key does not fit the map's key type"))
+        if map.keys == KeyForm::Text {
+            Ok(Some(Key::Borrowed(text)))
+        } else {
+            Key::parse(text, map.keys).map(Some)
+        }
     }
 
     /// Names the field or the entry that is being read.
@@ -129,7 +188,7 @@ impl<'a, 'p, 'de> Entries<'a, 'p, 'de> {
     fn blame(&mut self, error: Error) -> Error {
         match (self.unread.first(), &self.rest) {
             (Some(step), _) => self.state.blame(error, step),
-            (_, &Rest::Map { key: Some(key), .. }) => self.state.lose(error.in_entry(key)),
+            (_, &Rest::Map { key, .. }) => self.state.blame_entry(error, key),
             _ => self.state.lose(error),
         }
     }
@@ -154,55 +213,63 @@ impl<'a, 'p, 'de> Entries<'a, 'p, 'de> {
 impl Drop for Entries<'_, '_, '_> {
     #[inline]
     fn drop(&mut self) {
-        if !self.unread.is_empty() || matches!(self.rest, Rest::Map { .. }) {
+        if !self.is_done() {
             self.abandon();
         }
         self.state.budget.ascend(self.depth);
     }
 }
 
-impl<'de> MapAccess<'de> for Entries<'_, '_, 'de> {
+impl State<'_, '_> {
+    #[cold]
+    #[inline(never)]
+    fn blame_entry(&mut self, error: Error, key: Option<&str>) -> Error {
+        self.lose(match key {
+            Some(key) => error.in_entry(key),
+            None => error,
+        })
+    }
+}
+
+impl<'de> MapAccess<'de> for Access<'_, '_, '_, 'de> {
     type Error = Error;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        match self.unread.first() {
-            Some(step) if self.by_position => seed
-                .deserialize(key::position(step.id.position))
-                .map(Some)
-                .map_err(|refused| self.blame(refused.into())),
-            None if matches!(self.rest, Rest::Nothing) => Ok(None),
-            _ => self.next_name(seed),
+        let entries = &mut *self.entries;
+        match self.numbered.next() {
+            Some(step) => {
+                self.current = Some(step);
+                match seed.deserialize(key::position(step.id.position)) {
+                    Ok(key) => Ok(Some(key)),
+                    Err(refused) => Err(entries.state.blame(refused.into(), step)),
+                }
+            }
+            None if entries.is_done() => Ok(None),
+            None => entries.next_name(seed),
         }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn next_key<K: serde::Deserialize<'de>>(&mut self) -> Result<Option<K>> {
-        self.next_key_seed(std::marker::PhantomData)
+    fn next_key<K: Deserialize<'de>>(&mut self) -> Result<Option<K>> {
+        self.next_key_seed(PhantomData)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
+        self.entries.value(self.current, seed)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next_value<T: Deserialize<'de>>(&mut self) -> Result<T> {
+        self.next_value_seed(PhantomData)
     }
 
     #[inline]
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
-        let (op, then) = match (self.unread.first(), &self.rest) {
-            (Some(step), _) => (&step.op, &step.then),
-            (None, Rest::Map { map, .. }) => (&map.value, &None),
-            (None, _) => (&Op::Part, &None),
-        };
-        let value = seed
-            .deserialize(Deserializer { state: self.state, op })
-            .map_err(|error| self.blame(error))?;
-        if self.unread.split_off_first().is_none()
-            && let Rest::Map { key, .. } = &mut self.rest
-        {
-            *key = None;
-        }
-        self.state.pass(then).map(|()| value)
-    }
-
     fn size_hint(&self) -> Option<usize> {
-        match &self.rest {
+        match &self.entries.rest {
             Rest::Map { blocks, .. } => Some(blocks.remaining),
-            _ => Some(self.unread.len()),
+            _ => Some(self.numbered.len() + self.entries.unread.len()),
         }
     }
 }

@@ -1,33 +1,12 @@
-//! Records read by position, with no names at all.
+//! Records shown as sequences, to tuples and to `Value`.
 
 use serde::de::{DeserializeSeed, Expected, SeqAccess, Visitor};
 
 use super::deserializer::Deserializer;
-use super::entries;
 use super::state::State;
 use crate::error::{Error, Result, error};
 use crate::resolve::op::{Op, RecordOp, Step};
 use crate::wire::Cursor;
-
-/// Shows a struct its fields by position if that can be trusted, and otherwise by name.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn structure<'p, 'de, V: Visitor<'de>>(
-    state: &mut State<'p, 'de>,
-    op: &'p Op,
-    name: Option<&'static str>,
-    fields: &'static [&'static str],
-    visitor: V,
-) -> Result<V::Value> {
-    let op = if let Op::Record(_) = op { op } else { state.settle_content(op)? };
-    let &Op::Record(index) = op else { return entries::other(state, op, name, visitor) };
-    let record = &state.program.records[index];
-    let trusted = record.trust.holds_for::<V>(name, fields);
-    if trusted && record.in_order {
-        in_wire_order(state, record, visitor)
-    } else {
-        entries::record(state, record, trusted, visitor)
-    }
-}
 
 /// Shows the steps of `record` as a sequence, as they come.
 #[cfg_attr(not(debug_assertions), inline(always))]

@@ -5,11 +5,13 @@ use serde::de::{DeserializeSeed, Expected, MapAccess, SeqAccess, Visitor};
 use super::deserializer::Deserializer;
 use super::scalar::temporal;
 use super::state::State;
+use super::{bulk, quick};
 use crate::error::{Error, Result, error};
 use crate::logical::{Extent, Moment};
 use crate::resolve::op::{ArrayOp, Op, RecordOp, TemporalOp};
+use crate::resolve::quick::Quick;
 use crate::schema::shape::CalendarForm;
-use crate::wire::Input;
+use crate::wire::{Cursor, Input};
 
 /// The place within the blocks of an array or a map.
 #[derive(Clone, Copy)]
@@ -33,13 +35,17 @@ impl Blocks {
     /// Reads the first header, so that the visitor can be told how many items to expect.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn open(state: &mut State<'_, '_>, items_are_empty: bool) -> Result<Self> {
-        match state.cursor.small_count() {
-            Some(count) if !items_are_empty => {
-                state.cursor.skip_bytes(1)?;
-                Ok(Self { is_last: count == 0, ..Self::exactly(count) })
-            }
-            _ => Self { items_are_empty, ..Self::exactly(0) }.next_block(state),
+        if !items_are_empty && let Some(blocks) = Self::try_open(&mut state.cursor) {
+            return Ok(blocks);
         }
+        Self { items_are_empty, ..Self::exactly(0) }.next_block(state)
+    }
+
+    /// As [`Self::open`], for a header of one byte and items that occupy some.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn try_open(cursor: &mut Cursor<'_>) -> Option<Self> {
+        let count = cursor.try_count()?;
+        Some(Self { is_last: count == 0, ..Self::exactly(count) })
     }
 
     /// Moves to the next item, and says whether there is one.
@@ -89,6 +95,7 @@ impl Blocks {
 struct Items<'a, 'p, 'de> {
     state: &'a mut State<'p, 'de>,
     item: &'p Op,
+    quick: Quick,
     blocks: Blocks,
     depth: usize,
     /// How many items a tuple takes.
@@ -102,6 +109,37 @@ impl Drop for Items<'_, '_, '_> {
             self.state.abandon_items(self.item, self.blocks, self.length);
         }
         self.state.budget.ascend(self.depth);
+    }
+}
+
+/// Shows any value that a sequence can stand for. The usual array takes only a few instructions.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn array<'p, 'de, V: Visitor<'de>>(
+    state: &mut State<'p, 'de>,
+    op: &'p Op,
+    visitor: V,
+) -> Result<V::Value> {
+    if let Op::Array(array) = op
+        && !array.items_are_empty
+        && array.depth == 0
+        && let Some(blocks) = Blocks::try_open(&mut state.cursor)
+    {
+        let (item, quick) = (&array.item, array.quick);
+        return visitor.visit_seq(Items { state, item, quick, blocks, depth: 0, length: None });
+    }
+    unusual_array(state, op, visitor)
+}
+
+#[inline(never)]
+fn unusual_array<'p, 'de, V: Visitor<'de>>(
+    state: &mut State<'p, 'de>,
+    op: &'p Op,
+    visitor: V,
+) -> Result<V::Value> {
+    let op = state.settle_content(op)?;
+    match bulk::vector::<V>(state, op) {
+        Some(result) => result,
+        None => sequence(state, op, visitor),
     }
 }
 
@@ -143,7 +181,8 @@ fn visit<'p, 'de, V: Visitor<'de>>(
         state.check_length(blocks.total, length, &visitor)?;
     }
     state.budget.descend(depth)?;
-    visitor.visit_seq(Items { state, item, blocks, depth, length })
+    let quick = if let Op::Array(array) = op { array.quick } else { Quick::NONE };
+    visitor.visit_seq(Items { state, item, quick, blocks, depth, length })
 }
 
 impl<'p> State<'p, '_> {
@@ -214,6 +253,9 @@ impl<'de> SeqAccess<'de> for Items<'_, '_, 'de> {
         if !self.blocks.advance(self.state).map_err(|error| self.state.lose(error))? {
             return Ok(None);
         }
+        if let Some(item) = quick::read::<S>(self.quick, &mut self.state.cursor) {
+            return Ok(Some(item));
+        }
         match seed.deserialize(Deserializer { state: self.state, op: self.item }) {
             Ok(item) => Ok(Some(item)),
             Err(error) => Err(self.state.blame_item(error, self.blocks.index())),
@@ -247,7 +289,14 @@ pub(super) fn pairs<'p, 'de, V: Visitor<'de>>(
     let blocks = Blocks::open(state, array.items_are_empty)?;
     state.budget.descend(1)?;
     visitor.visit_map(Pairs {
-        items: Items { state, item: &array.item, blocks, depth: 1, length: None },
+        items: Items {
+            state,
+            item: &array.item,
+            quick: Quick::NONE,
+            blocks,
+            depth: 1,
+            length: None,
+        },
         pair,
         awaits_value: false,
     })

@@ -1,11 +1,16 @@
 //! The deserializer of field names, variant names and map keys.
 
+use std::borrow::Cow;
+
 use serde::de::{self, Unexpected, Visitor};
 use serde::forward_to_deserialize_any;
 
 use crate::error::{Error, Result, error};
+use crate::resolve::op::KeyForm;
 
+/// The wide tag leaves no padding to be copied.
 #[derive(Clone, Copy)]
+#[repr(usize)]
 pub(super) enum Key<'p, 'de> {
     /// A position, or a map key that is a number.
     Unsigned(u64),
@@ -16,6 +21,18 @@ pub(super) enum Key<'p, 'de> {
 }
 
 impl<'de> Key<'_, 'de> {
+    #[inline(never)]
+    pub(super) fn parse(text: &'de str, form: KeyForm) -> Result<Self> {
+        match form {
+            KeyForm::Text => Some(Self::Borrowed(text)),
+            KeyForm::Boolean => text.parse().ok().map(Self::Boolean),
+            KeyForm::Integer => {
+                text.parse().map(Self::Unsigned).or(text.parse().map(Self::Signed)).ok()
+            }
+        }
+        .ok_or_else(|| error!(InvalidValue, "the key does not fit the map's key type"))
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn visit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self {
@@ -33,6 +50,18 @@ impl<'de> Key<'_, 'de> {
             Self::Boolean(flag) => visitor.visit_bool(flag),
             Self::Borrowed(text) => visitor.visit_borrowed_str(text),
             Self::Transient(text) => visitor.visit_str(text),
+        }
+    }
+
+    /// As text, for an identifier: a number there is a name, and not a position.
+    #[inline(never)]
+    fn spelled(&self) -> Cow<'_, str> {
+        match *self {
+            Self::Borrowed(text) => text.into(),
+            Self::Transient(text) => text.into(),
+            Self::Unsigned(number) => number.to_string().into(),
+            Self::Signed(number) => number.to_string().into(),
+            Self::Boolean(flag) => flag.to_string().into(),
         }
     }
 
@@ -68,7 +97,10 @@ impl<'de> de::Deserializer<'de> for Key<'_, 'de> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.visit(visitor)
+        match self {
+            Self::Borrowed(text) => visitor.visit_borrowed_str(text),
+            _ => visitor.visit_str(&self.spelled()),
+        }
     }
 
     parsed! {

@@ -6,17 +6,18 @@
 use serde::de::Visitor;
 
 use super::deserializer::Deserializer;
+use super::entries::Source;
 use super::scalar::{Hint, temporal};
 use super::state::State;
 use super::{entries, fields, items};
 use crate::error::{Result, error};
 use crate::logical::{Extent, Moment, convert_ticks, uuid};
-use crate::resolve::op::{Name, Op};
+use crate::resolve::op::{Name, Op, TemporalOp};
 use crate::schema::LogicalType;
 use crate::sideband::{self, Note};
 use crate::wire::Input;
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn value<'p, 'de, V: Visitor<'de>>(
     state: &mut State<'p, 'de>,
     op: &'p Op,
@@ -26,6 +27,8 @@ pub(super) fn value<'p, 'de, V: Visitor<'de>>(
         Op::String => visitor.visit_borrowed_str(state.cursor.string()?),
         Op::Long(None) => visitor.visit_i64(state.cursor.long()?),
         Op::Int(None) => visitor.visit_i32(state.cursor.int()?),
+        Op::Double => visitor.visit_f64(state.cursor.double()?),
+        Op::Boolean => visitor.visit_bool(state.cursor.boolean()?),
         _ => any_value(state, op, visitor),
     }
 }
@@ -40,10 +43,10 @@ fn any_value<'p, 'de, V: Visitor<'de>>(
         &Op::Record(index) => {
             let record = &state.program.records[index];
             match record.whole.clone() {
-                Some((names, order)) => sideband::send(Note::Record(names, order), || {
-                    fields::in_wire_order(state, record, visitor)
-                }),
-                None => entries::record(state, record, false, visitor),
+                Some(note) => {
+                    sideband::send(note, || fields::in_wire_order(state, record, visitor))
+                }
+                None => entries::visit(state, Source::Names(record), visitor),
             }
         }
         Op::Branch(branch) => {
@@ -54,7 +57,7 @@ fn any_value<'p, 'de, V: Visitor<'de>>(
         }
         op @ Op::Array(_) => items::sequence(state, op, visitor),
         // Not through `leaf`, whose frame is too large to repeat at each level in a debug build.
-        op @ Op::Map(_) => entries::other(state, op, None, visitor),
+        op @ Op::Map(_) => entries::visit(state, Source::Map(op), visitor),
         op => leaf(state, op, visitor),
     }
 }
@@ -90,19 +93,9 @@ pub(super) fn uuid<'p, 'de, V: Visitor<'de>>(
     op: &'p Op,
     visitor: V,
 ) -> Result<V::Value> {
-    let op = if let Op::String = op { op } else { state.settle_content(op)? };
-    let found = match (op, state.cursor.rest()) {
-        // The length 36, and the text.
-        (Op::String, [72, text @ ..]) => text.get(..36).and_then(uuid::parse).zip(Some(37)),
-        (Op::Annotated(op), bytes) if op.from == (LogicalType::Uuid, Extent::Fixed(16)) => {
-            bytes.first_chunk().map(|bytes| (u128::from_be_bytes(*bytes), 16))
-        }
-        _ => None,
-    };
-    match found {
-        Some((number, length)) => {
-            state.cursor.skip_bytes(length).and_then(|()| visitor.visit_u128(number))
-        }
+    let op = state.settle_content(op)?;
+    match state.try_uuid(op) {
+        Some(number) => visitor.visit_u128(number),
         None => visitor.visit_newtype_struct(Deserializer { state, op }),
     }
 }
@@ -114,14 +107,9 @@ pub(super) fn direct<'p, 'de, V: Visitor<'de>>(
     op: &'p Op,
     visitor: V,
 ) -> Result<V::Value> {
-    let op = match op {
-        Op::Temporal(_) | Op::Annotated(_) => op,
-        op => state.settle_content(op)?,
-    };
+    let op = state.settle_content(op)?;
     match (op, temporal(op)) {
-        (_, Some(op)) => {
-            show(Note::Moment(op.to, Moment::from_ticks(state.integer(op.wire)?, op.from)), visitor)
-        }
+        (_, Some(op)) => show(state.moment(op)?, visitor),
         (Op::Annotated(op), _) if op.to.0.is_decimal() => {
             show(Note::Decimal(state.decimal(op)?), visitor)
         }
@@ -138,6 +126,25 @@ fn show<'de, V: Visitor<'de>>(note: Note, visitor: V) -> Result<V::Value> {
 }
 
 impl State<'_, '_> {
+    /// Consumes nothing unless it gives a UUID.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn try_uuid(&mut self, op: &Op) -> Option<u128> {
+        let (number, length) = match (op, self.cursor.rest()) {
+            // The length 36, and the text.
+            (Op::String, [72, text @ ..]) => (uuid::parse(text.get(..36)?)?, 37),
+            (Op::Annotated(op), bytes) if op.from == (LogicalType::Uuid, Extent::Fixed(16)) => {
+                (u128::from_be_bytes(*bytes.first_chunk()?), 16)
+            }
+            _ => return None,
+        };
+        self.cursor.skip_bytes(length).ok().map(|()| number)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn moment(&mut self, op: TemporalOp) -> Result<Note> {
+        Ok(Note::Moment(op.to, Moment::from_ticks(self.integer(op.wire)?, op.from)))
+    }
+
     fn note(&mut self, op: &Op) -> Result<Note> {
         let start = self.cursor.position();
         let note = match (op, temporal(op)) {

@@ -10,9 +10,13 @@ mod fields;
 mod items;
 mod key;
 mod lossless;
+mod native;
+mod probe;
+mod quick;
 mod scalar;
 mod state;
 mod steps;
+mod structs;
 
 use std::marker::PhantomData;
 

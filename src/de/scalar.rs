@@ -43,15 +43,7 @@ impl<'p, 'de> State<'p, 'de> {
         hint: Hint,
         visitor: V,
     ) -> Result<V::Value> {
-        let op = match op {
-            Op::After(_)
-            | Op::Default(_)
-            | Op::Optional(_)
-            | Op::Union(_)
-            | Op::Branch(_)
-            | Op::Fail(_) => self.settle_content(op)?,
-            op => op,
-        };
+        let op = self.settle_content(op)?;
         let cursor = &mut self.cursor;
         match (op, hint) {
             (Op::Null, _) => visitor.visit_unit(),

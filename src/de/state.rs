@@ -5,13 +5,17 @@ use serde::de::{DeserializeSeed, Expected, IgnoredAny};
 use super::deserializer::Deserializer;
 use super::fields::Place;
 use super::key::Key;
-use crate::error::{Error, Result, error};
+use crate::error::{Error, Result, error, failed};
 use crate::limits::{Budget, Limits};
 use crate::resolve::Program;
 use crate::resolve::op::{Name, Op};
-use crate::wire::{Cursor, Input, unlikely};
+use crate::wire::{Cursor, Input};
 
 /// Reads consecutive datums from one slice, under one budget.
+///
+/// The cursor comes first, so that each load of its place has the same operand as the store before
+/// it. Processors then pass the value on with no delay.
+#[repr(C)]
 pub(crate) struct State<'p, 'de> {
     pub(crate) cursor: Cursor<'de>,
     pub(crate) budget: Budget,
@@ -53,14 +57,22 @@ impl<'p, 'de> State<'p, 'de> {
     /// Reads the next datum. After an error the position means nothing.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn next<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
-        self.datum(seed, false)
+        let op = &self.program.root;
+        let mut result = seed.deserialize(Deserializer { state: self, op });
+        if failed!(result) || self.spare.is_some() {
+            result = self.conclude(result, false);
+        }
+        result
     }
 
     /// Reads a datum that must reach to the end of the input.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn whole<S: DeserializeSeed<'de>>(mut self, seed: S) -> Result<S::Value> {
-        let result = self.datum(seed, true);
-        if self.spare.is_none() {
+        let op = &self.program.root;
+        let mut result = seed.deserialize(Deserializer { state: &mut self, op });
+        if !self.cursor.rest().is_empty() || self.spare.is_some() || failed!(result) {
+            result = self.conclude_whole(result);
+        } else {
             // There is nothing to free, and the drop glue is a call that tiny datums would feel.
             std::mem::forget(self);
         }
@@ -76,35 +88,51 @@ impl<'p, 'de> State<'p, 'de> {
         Ok((value, self.cursor.rest()))
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn datum<S: DeserializeSeed<'de>>(&mut self, seed: S, is_last: bool) -> Result<S::Value> {
-        let op = &self.program.root;
-        let mut result = seed.deserialize(Deserializer { state: self, op });
-        if result.is_err() || self.spare.is_some() || (is_last && !self.cursor.rest().is_empty()) {
-            amend(&mut result, |error| self.conclude(error, is_last));
+    #[cold]
+    #[inline(never)]
+    fn conclude_whole<T>(mut self, result: Result<T>) -> Result<T> {
+        self.conclude(result, true)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn conclude<T>(&mut self, result: Result<T>, is_last: bool) -> Result<T> {
+        match result {
+            Ok(value) => match self.check_end(is_last) {
+                Ok(()) => Ok(value),
+                Err(error) => Err(error),
+            },
+            Err(error) => Err(self.place(error)),
         }
-        result
     }
 
     #[inline(never)]
-    fn conclude(&mut self, error: Option<Error>, is_last: bool) -> Result<()> {
-        let position =
-            self.suspended.take().map_or(self.cursor.position(), |(_, position)| position);
-        let late_error = self.spare.as_mut().and_then(|spare| spare.late_error.take());
-        let error = match (late_error.or(error), self.cursor.rest().len()) {
-            (Some(error), _) => error.beneath(&self.program.root_name),
-            _ if self.spare.as_ref().is_some_and(|spare| spare.is_lost) => {
+    fn check_end(&mut self, is_last: bool) -> Result<()> {
+        let error = match (self.spare.as_deref_mut(), self.cursor.rest().len()) {
+            (Some(Spare { late_error: late @ Some(_), .. }), _) => {
+                return late.take().map_or(Ok(()), |error| Err(self.place(error)));
+            }
+            (Some(Spare { is_lost: true, .. }), _) => {
                 error!(Custom, "a `Deserialize` impl ignored an error in the middle of a value")
             }
-            (None, left @ 1..) if is_last => {
-                error!(
-                    TrailingBytes,
-                    "the datum ends {left} bytes before the input does; is this the writer's schema?"
-                )
-            }
-            (None, _) => return Ok(()),
+            (_, left @ 1..) if is_last => error!(
+                TrailingBytes,
+                "the datum ends {left} bytes before the input does; is this the writer's schema?"
+            ),
+            _ => return Ok(()),
         };
-        Err(error.at(position))
+        Err(error.at(self.stopped_at()))
+    }
+
+    /// Completes the path and the offset of `error`, or of an earlier one that has waited.
+    #[inline(never)]
+    fn place(&mut self, error: Error) -> Error {
+        let late_error = self.spare.as_mut().and_then(|spare| spare.late_error.take());
+        late_error.unwrap_or(error).beneath(&self.program.root_name).at(self.stopped_at())
+    }
+
+    fn stopped_at(&mut self) -> usize {
+        self.suspended.take().map_or(self.cursor.position(), |(_, position)| position)
     }
 
     pub(super) fn spare(&mut self) -> &mut Spare<'p, 'de> {
@@ -121,10 +149,12 @@ impl<'p, 'de> State<'p, 'de> {
     /// The name at `index`, borrowed for as long as it can be.
     #[inline]
     pub(super) fn name(&self, index: usize) -> Key<'p, 'de> {
-        match (&self.program.names[index], self.lender) {
-            (Name::Static(name), _) => Key::Borrowed(name),
-            (_, Some(lender)) => Key::Borrowed(lender.name(index)),
-            (Name::Shared(name), None) => Key::Transient(name),
+        if let Some(lender) = self.lender {
+            return Key::Borrowed(lender.name(index));
+        }
+        match &self.program.names[index] {
+            Name::Static(name) => Key::Borrowed(name),
+            Name::Shared(name) => Key::Transient(name),
         }
     }
 
@@ -140,8 +170,8 @@ impl<'p, 'de> State<'p, 'de> {
             op = match op {
                 Op::After(after) => self.skip(&after.0).map(|()| &after.1)?,
                 Op::Default(default) => {
-                    self.turn_to_default(default.0);
-                    &default.1
+                    self.turn_to_default(default.start);
+                    &default.op
                 }
                 Op::Optional(optional) => match optional.some_byte {
                     0 => self.cursor.choose(&[&optional.some, &Op::Null], "union branch")?,
@@ -155,8 +185,13 @@ impl<'p, 'de> State<'p, 'de> {
     }
 
     /// As `settle`, for a visitor that does not care which branch of the reader it is in.
-    #[inline(never)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn settle_content(&mut self, op: &'p Op) -> Result<&'p Op> {
+        if op.is_indirect() { self.follow_to_content(op) } else { Ok(op) }
+    }
+
+    #[inline(never)]
+    fn follow_to_content(&mut self, op: &'p Op) -> Result<&'p Op> {
         match self.settle_inline(op)? {
             Op::Branch(branch) => self.settle(&branch.content),
             op => Ok(op),
@@ -221,16 +256,5 @@ impl<'p, 'de> State<'p, 'de> {
             _ => "a union",
         };
         self.lose(error!(Mismatch, "the data has {found}, the Rust type needs {wanted}"))
-    }
-}
-
-/// Lets `finish` see the error of `result`, if any, and replace `result` with an error of its own.
-/// It works in place, so that a large value is not copied.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn amend<T>(result: &mut Result<T>, finish: impl FnOnce(Option<Error>) -> Result<()>) {
-    unlikely();
-    let error = result.as_mut().err().map(Error::take);
-    if let Err(error) = finish(error) {
-        *result = Err(error);
     }
 }

@@ -3,12 +3,13 @@
 use serde::de::DeserializeSeed;
 
 use super::deserializer::Deserializer;
+use super::quick;
 use super::state::State;
 use crate::error::{Error, Result};
 use crate::resolve::Program;
-use crate::resolve::op::{Gap, RecordOp, Step};
+use crate::resolve::op::{DefaultOp, Gap, Op, RecordOp, Step};
 use crate::resolve::skip::Skip;
-use crate::wire::{Cursor, Input};
+use crate::wire::{Cursor, Input, Run, unlikely};
 
 impl<'p, 'de> State<'p, 'de> {
     /// Goes down into `record`, up to its first step. The caller ascends again.
@@ -38,6 +39,41 @@ impl<'p, 'de> State<'p, 'de> {
         })
     }
 
+    /// As [`Self::step`], by calls. One copy of each serves each struct that has a field of the type.
+    #[inline]
+    pub(super) fn outlined_step<S: DeserializeSeed<'de>>(
+        &mut self,
+        step: &'p Step,
+        seed: S,
+    ) -> Result<S::Value> {
+        match &step.op {
+            Op::Default(default) if quick::serves::<S>() => self.default_step(step, default, seed),
+            _ => self.any_step(step, seed),
+        }
+    }
+
+    /// Reads a plain default with a cursor of its own, which saves turning the input's and back.
+    #[inline(never)]
+    fn default_step<S: DeserializeSeed<'de>>(
+        &mut self,
+        step: &'p Step,
+        default: &DefaultOp,
+        seed: S,
+    ) -> Result<S::Value> {
+        match quick::read::<S>(
+            default.quick,
+            &mut Cursor::starting_at(self.defaults(), default.start),
+        ) {
+            Some(value) => Ok(value),
+            None => self.any_step(step, seed),
+        }
+    }
+
+    #[inline(never)]
+    fn any_step<S: DeserializeSeed<'de>>(&mut self, step: &'p Step, seed: S) -> Result<S::Value> {
+        self.step(step, seed)
+    }
+
     #[cold]
     #[inline(never)]
     pub(super) fn abandon_steps(&mut self, steps: &'p [Step]) {
@@ -53,13 +89,37 @@ impl<'p, 'de> State<'p, 'de> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn pass(&mut self, gap: &Option<Box<Gap>>) -> Result<()> {
         match gap {
-            Some(gap) => self.cross(gap).map_err(crate::wire::rare),
+            Some(gap) => {
+                unlikely();
+                self.cross(gap)
+            }
             None => Ok(()),
         }
     }
 
+    /// Each of these three is apart from the next, so that it saves no more registers than it needs.
     #[inline(never)]
     fn cross(&mut self, gap: &Gap) -> Result<()> {
+        match &gap.only_run {
+            Some(run) if self.suspended.is_none() => match *run {
+                Run { prefixed: 0, varints: 0, bytes, .. }
+                    if self.cursor.try_skip(&Run { bytes, ..Run::EMPTY }) =>
+                {
+                    Ok(())
+                }
+                _ => self.cross_run(gap, run),
+            },
+            _ => self.cross_any(gap),
+        }
+    }
+
+    #[inline(never)]
+    fn cross_run(&mut self, gap: &Gap, run: &Run) -> Result<()> {
+        if self.cursor.try_skip(run) { Ok(()) } else { self.cross_any(gap) }
+    }
+
+    #[inline(never)]
+    fn cross_any(&mut self, gap: &Gap) -> Result<()> {
         if gap.resume
             && let Some((input, position)) = self.suspended.take()
         {
@@ -68,14 +128,18 @@ impl<'p, 'de> State<'p, 'de> {
         if !gap.keep.is_empty() || !gap.refused.is_empty() {
             self.keep_or_refuse(gap)?;
         }
-        self.skip(&gap.skip)
+        if gap.skip.is_empty() { Ok(()) } else { self.skip(&gap.skip) }
+    }
+
+    #[inline]
+    fn defaults(&self) -> &'de [u8] {
+        self.lender.map_or(self.program.static_defaults, Program::own_defaults)
     }
 
     #[inline]
     pub(super) fn turn_to_default(&mut self, start: usize) {
-        let defaults = self.lender.map_or(self.program.static_defaults, Program::own_defaults);
         self.suspended = Some((self.cursor.whole(), self.cursor.position()));
-        self.cursor = Cursor::starting_at(defaults, start);
+        self.cursor = Cursor::starting_at(self.defaults(), start);
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -160,7 +160,7 @@ impl<'de> Visitor<'de> for Print<'_, &Union> {
     expecting!("a union");
 
     fn visit_unit<E: de::Error>(self) -> Result<(), E> {
-        match sideband::take() {
+        match sideband::take::<Note>() {
             None => self.visit_none(),
             Some(_) => Err(E::invalid_type(de::Unexpected::Other("no union"), &self)),
         }

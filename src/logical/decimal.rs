@@ -126,6 +126,9 @@ impl Decimal {
                 &big[..]
             }
         };
+        if digits.len() > MAX_BYTES {
+            return Err(too_long());
+        }
         if logical == LogicalType::BigDecimal {
             out.put_bytes(digits);
             out.put_long(fitted.scale.into());

@@ -12,7 +12,7 @@ use super::{Framing, Message, SchemaStore, StreamReader};
 use crate::container::block::Plan;
 use crate::container::codec::Decompressor;
 use crate::de::InPlace;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, failed};
 use crate::limits::Limits;
 use crate::reflect::AvroSchema;
 use crate::schema::Schema;
@@ -136,23 +136,24 @@ impl Reader {
         let known = self.cache.get(message.id)?;
         let datum = self.scratch.datum(message, known, &self.limits)?;
         let mut result = plan(known)?.state(datum, &self.limits).whole(seed);
-        if let Err(error) = &mut result {
-            locate(error, message.is_compressed, length, message.payload.len(), datum.len());
+        if failed!(result) {
+            result = locate(result, message, length, datum.len());
         }
         result
     }
 }
 
-/// Turns an offset in the datum into one in the message, given their lengths and the payload's.
+/// Turns an offset in the datum into one in the message, given their lengths.
 #[cold]
 #[inline(never)]
-fn locate(error: &mut Error, is_compressed: bool, message: usize, payload: usize, datum: usize) {
-    let cause = error.take();
-    *error = if is_compressed {
-        cause.in_compressed((message - payload) as u64)
-    } else {
-        cause.after(message.saturating_sub(datum) as u64)
-    };
+fn locate<T>(result: Result<T>, message: Message<'_>, length: usize, datum: usize) -> Result<T> {
+    result.map_err(|cause| {
+        if message.is_compressed {
+            cause.in_compressed((length - message.payload.len()) as u64)
+        } else {
+            cause.after(length.saturating_sub(datum) as u64)
+        }
+    })
 }
 
 impl Scratch {

@@ -100,7 +100,7 @@ impl Builder {
                 self.newtype(definition, inner, definition.naming.is_stated)
             }
             Body::Struct(fields) if fields.style == Style::Newtype => {
-                self.newtype(definition, &fields.fields[0].ty, true)
+                self.newtype(definition, &fields.inner(), true)
             }
             Body::Struct(fields) => {
                 self.record((id, None), definition.path, named, &definition.naming, fields)

@@ -30,7 +30,7 @@ impl TypeRef {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Naming {
     /// The Avro name, which may hold a namespace.
     pub name: &'static str,
@@ -41,6 +41,20 @@ pub struct Naming {
     pub attributes: Attributes,
     /// The name that serde passes.
     pub serde_name: &'static str,
+}
+
+impl Naming {
+    pub(super) const fn of(name: &'static str) -> Self {
+        Self {
+            name,
+            is_stated: false,
+            namespace: None,
+            aliases: &[],
+            doc: None,
+            attributes: &[],
+            serde_name: name,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -76,7 +90,49 @@ pub enum Body {
 pub struct Fields {
     pub style: Style,
     pub denies_unknown: bool,
-    pub fields: &'static [Field],
+    pub members: &'static [Member],
+}
+
+impl Fields {
+    pub(super) fn iter(&self) -> impl Iterator<Item = Field> + use<> {
+        self.members.iter().map(Member::field)
+    }
+
+    /// The type within a newtype.
+    pub(super) fn inner(&self) -> FieldType {
+        self.members[0].field().ty
+    }
+}
+
+#[derive(Debug)]
+pub enum Member {
+    /// A field with no attribute. This takes a fifth of the space in the binary.
+    Plain {
+        name: &'static str,
+        doc: Option<&'static str>,
+        ty: TypeRef,
+    },
+    Full {
+        field: &'static Field,
+    },
+}
+
+impl Member {
+    fn field(&'static self) -> Field {
+        match *self {
+            Self::Full { field } => *field,
+            Self::Plain { ref name, doc, ty } => Field {
+                naming: Naming { doc, ..Naming::of(name) },
+                listed: std::slice::from_ref(name),
+                ty: FieldType { ty, schema: None, adjustments: &[] },
+                default: SchemaDefault::Inferred,
+                serde_default: SerdeDefault::None,
+                order: "",
+                role: Role::Plain,
+                omitted_when_empty: false,
+            },
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -89,7 +145,7 @@ pub struct Variant {
     pub fields: Fields,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Field {
     pub naming: Naming,
     /// The field's names in serde's list.
@@ -128,7 +184,7 @@ pub enum Role {
     UnknownFields,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct FieldType {
     pub ty: TypeRef,
     /// The text of `#[avro(schema = ...)]`.

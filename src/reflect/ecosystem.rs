@@ -9,8 +9,8 @@ use crate::schema::TimeUnit::Micros;
 use crate::schema::shape::CalendarForm::{Text, Tuple};
 use crate::schema::shape::{DecimalForm, Shape};
 
-#[cfg(feature = "chrono")]
 describe! {
+    #[cfg(feature = "chrono")]
     [Zone: chrono::TimeZone] for chrono::DateTime<Zone> => Description::calendar(Timestamp(Micros), Text);
     for chrono::NaiveDateTime => Description::calendar(LocalTimestamp(Micros), Text);
     for chrono::NaiveDate => Description::calendar(Date, Text);
@@ -18,8 +18,8 @@ describe! {
     for chrono::Weekday, chrono::Month => Description::of::<String>();
 }
 
-#[cfg(feature = "jiff")]
 describe! {
+    #[cfg(feature = "jiff")]
     for jiff::Timestamp => Description::calendar(Timestamp(Micros), Text);
     for jiff::civil::DateTime => Description::calendar(LocalTimestamp(Micros), Text);
     for jiff::civil::Date => Description::calendar(Date, Text);
@@ -28,8 +28,8 @@ describe! {
     for jiff::ZonedDateTime, jiff::Span, jiff::SignedDuration => Description::of::<String>();
 }
 
-#[cfg(feature = "time")]
 describe! {
+    #[cfg(feature = "time")]
     for time::OffsetDateTime => Description::calendar(Timestamp(Micros), Tuple { offset: true });
     for time::UtcDateTime => Description::calendar(Timestamp(Micros), Tuple { offset: false });
     for time::PrimitiveDateTime => Description::calendar(LocalTimestamp(Micros), Tuple { offset: false });
@@ -37,17 +37,17 @@ describe! {
     for time::Time => Description::calendar(Time(Micros), Tuple { offset: false });
 }
 
-#[cfg(feature = "uuid")]
 describe! {
+    #[cfg(feature = "uuid")]
     for uuid::Uuid => Description::logical(Uuid, Shape::Uuid);
 }
 
-#[cfg(feature = "rust_decimal")]
 describe! {
+    #[cfg(feature = "rust_decimal")]
     for rust_decimal::Decimal => Description::decimal(BigDecimal, DecimalForm::Text96);
 }
 
-#[cfg(feature = "bigdecimal")]
 describe! {
+    #[cfg(feature = "bigdecimal")]
     for bigdecimal::BigDecimal => Description::decimal(BigDecimal, DecimalForm::Text);
 }

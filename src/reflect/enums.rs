@@ -74,7 +74,7 @@ impl Builder {
                 false,
             ));
         }
-        let inner = &variant.fields.fields[0].ty;
+        let inner = &variant.fields.inner();
         if !variant.naming.is_stated && !leads_back(inner.ty, id, &mut HashSet::new()) {
             let bare = self.field_type(inner)?;
             let ty = self.ty(bare);
@@ -160,7 +160,7 @@ fn leads_back(ty: TypeRef, target: TypeId, seen: &mut HashSet<TypeId>) -> bool {
         Draft::Map(key, value) => vec![key, value],
         Draft::Derived(Definition { body, schema: None, .. }) => {
             let newtype = |fields: &super::definition::Fields| {
-                (fields.style == Style::Newtype).then(|| fields.fields[0].ty.ty)
+                (fields.style == Style::Newtype).then(|| fields.inner().ty)
             };
             match body {
                 Body::Transparent(inner) => vec![inner.ty],

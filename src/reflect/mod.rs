@@ -19,9 +19,9 @@ mod untagged;
 
 pub use description::Description;
 
-use crate::error::Result;
+use crate::error::{Result, lend};
 use crate::schema::Schema;
-use crate::wire::TypeMap;
+use crate::wire::{Key, TypeMap};
 use definition::TypeRef;
 
 /// A Rust type that has an Avro schema. Usually derived.
@@ -78,10 +78,14 @@ impl Schema {
     /// path and the fix.
     #[inline]
     pub fn of<T: AvroSchema + ?Sized>() -> Result<&'static Self> {
+        Self::described(Key::of::<T>(), TypeRef::of::<T>())
+    }
+
+    fn described(key: Key<Result<Self>>, ty: TypeRef) -> Result<&'static Self> {
         static SCHEMAS: TypeMap = TypeMap::new();
-        SCHEMAS
-            .get_or_insert::<T, _>(|| builder::build(TypeRef::of::<T>()))
-            .as_ref()
-            .map_err(Clone::clone)
+        lend(SCHEMAS.get_or_make(key, || builder::build(ty)))
     }
 }
+
+/// [`Schema::of`] for some type.
+pub(crate) type SchemaOf = fn() -> Result<&'static Schema>;

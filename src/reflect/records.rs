@@ -100,8 +100,8 @@ impl Builder {
             let mut record = Gathering::new(fields.style);
             record.shape.denies_unknown = fields.denies_unknown;
             builder.gather(&mut record, fields, 0)?;
-            if fields.fields.iter().all(|field| field.role != Role::Flattened) {
-                let read = fields.fields.iter().filter(|field| field.role != Role::WrittenOnly);
+            if fields.iter().all(|field| field.role != Role::Flattened) {
+                let read = fields.iter().filter(|field| field.role != Role::WrittenOnly);
                 let names = read.flat_map(|field| field.listed).copied().collect();
                 record.shape.listing =
                     Some(Arc::new(Listing { type_name: naming.serde_name, names }));
@@ -114,7 +114,7 @@ impl Builder {
 
     /// `flattened` counts the `flatten` attributes that lead here.
     fn gather(&mut self, record: &mut Gathering, fields: &Fields, flattened: usize) -> Result<()> {
-        for field in fields.fields {
+        for field in fields.iter() {
             match field.role {
                 Role::Flattened => match struct_fields(field.ty.ty).filter(|_| flattened < MAX_NESTING) {
 Some(inner) => self.gather(record, inner, flattened + 1),
@@ -133,7 +133,7 @@ None => Err(error!(
                         Some(FieldShape { name, position, ..FieldShape::default() });
                     Ok(())
                 }
-                Role::Plain | Role::WrittenOnly => self.field(record, field, flattened > 0),
+                Role::Plain | Role::WrittenOnly => self.field(record, &field, flattened > 0),
             }
             .map_err(|error| error.in_field(field.naming.name))?;
         }
@@ -173,7 +173,7 @@ pub(super) fn struct_fields(mut ty: TypeRef) -> Option<&'static Fields> {
             Draft::Same(inner) => inner,
             Draft::Derived(Definition { body, schema: None, .. }) => match body {
                 Body::Transparent(inner) => inner.ty,
-                Body::Struct(fields) if fields.style == Style::Newtype => fields.fields[0].ty.ty,
+                Body::Struct(fields) if fields.style == Style::Newtype => fields.inner().ty,
                 Body::Struct(fields) if fields.style != Style::Tuple => return Some(fields),
                 _ => break,
             },

@@ -8,8 +8,7 @@ use std::sync::atomic;
 use std::{cell, ffi, net, path, rc, sync};
 
 use super::definition::{
-    Argument, Body, Definition, Field, FieldType, Fields, Naming, Role, SchemaDefault,
-    SerdeDefault, Tagging, TypeRef, Variant,
+    Argument, Body, Definition, Fields, Member, Naming, Tagging, TypeRef, Variant,
 };
 use super::description::Draft;
 use super::{AvroSchema, Description};
@@ -17,21 +16,25 @@ use crate::schema::model::Kind;
 use crate::schema::shape::{CalendarForm, DecimalForm, Shape, Style};
 use crate::schema::{LogicalType, TimeUnit};
 
-/// Each entry is the generics, the type, and its description.
+/// Each entry is the generics, the type, and its description. A first attribute goes on every impl,
+/// which is where rustdoc looks for the feature that it needs.
 macro_rules! describe {
-    ($($([$($generics:tt)*])? for $($type:ty),+ => $description:expr;)*) => {$(
-        describe!(@each [$($($generics)*)?] $description; $($type),+);
+    (@all $attribute:tt $($([$($generics:tt)*])? for $($type:ty),+ => $description:expr;)*) => {$(
+        describe!(@each $attribute [$($($generics)*)?] $description; $($type),+);
     )*};
-    (@each $generics:tt $description:expr; $($type:ty),+) => {$(
-        describe!(@one $generics $type, $description);
+    (@each $attribute:tt $generics:tt $description:expr; $($type:ty),+) => {$(
+        describe!(@one $attribute $generics $type, $description);
     )+};
-    (@one [$($generics:tt)*] $type:ty, $description:expr) => {
+    (@one [$($attribute:meta)?] [$($generics:tt)*] $type:ty, $description:expr) => {
+        $(#[$attribute])?
         impl<$($generics)*> AvroSchema for $type {
             fn describe() -> Description {
                 $description
             }
         }
     };
+    (# $attribute:tt $($entries:tt)*) => { describe!(@all $attribute $($entries)*); };
+    ($($entries:tt)*) => { describe!(@all [] $($entries)*); };
 }
 pub(super) use describe;
 
@@ -114,34 +117,16 @@ describe! {
     for atomic::AtomicI64, atomic::AtomicU64 => pointer::<i64>();
 }
 
-const fn naming(name: &'static str) -> Naming {
-    Naming {
-        name,
-        is_stated: false,
-        namespace: None,
-        aliases: &[],
-        doc: None,
-        attributes: &[],
-        serde_name: name,
-    }
+const fn content<T: AvroSchema>() -> Member {
+    Member::Plain { name: "0", doc: None, ty: TypeRef::of::<T>() }
 }
 
-const fn content<T: AvroSchema>() -> Field {
-    Field {
-        naming: naming("0"),
-        listed: &[],
-        ty: FieldType { ty: TypeRef::of::<T>(), schema: None, adjustments: &[] },
-        default: SchemaDefault::Inferred,
-        serde_default: SerdeDefault::None,
-        order: "",
-        role: Role::Plain,
-        omitted_when_empty: false,
-    }
-}
-
-const fn newtype_variant(listed: &'static [&'static str; 1], content: &'static [Field]) -> Variant {
-    let fields = Fields { style: Style::Newtype, denies_unknown: false, fields: content };
-    Variant { naming: naming(listed[0]), listed, is_read: true, is_default: false, fields }
+const fn newtype_variant(
+    listed: &'static [&'static str; 1],
+    content: &'static [Member],
+) -> Variant {
+    let fields = Fields { style: Style::Newtype, denies_unknown: false, members: content };
+    Variant { naming: Naming::of(listed[0]), listed, is_read: true, is_default: false, fields }
 }
 
 /// As the derive would describe it.
@@ -150,7 +135,7 @@ impl<T: AvroSchema, E: AvroSchema> AvroSchema for Result<T, E> {
         Definition::describe(
             const {
                 &Definition {
-                    naming: naming("Result"),
+                    naming: Naming::of("Result"),
                     path: "core::result::Result",
                     arguments: &[
                         Argument::Type(TypeRef::of::<T>()),

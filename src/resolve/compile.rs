@@ -1,7 +1,7 @@
 //! Compiles a writer's type and a reader's type into an op. Mismatches become ops too, so that one
 //! pass serves reading, where some wait for data, and the compatibility report, which lists all.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::compatibility::judge_annotations;
@@ -26,9 +26,9 @@ pub(super) struct Compiler<'a> {
     pub(super) is_strict: bool,
     /// Records wait here, so that recursion and long chains of names cost no stack.
     pub(super) jobs: Vec<Job<'a>>,
-    pub(super) job_indexes: HashMap<(PairKey, Role), usize>,
-    enums: HashMap<PairKey, Arc<EnumOp>>,
-    overlaps: HashMap<PairKey, bool>,
+    pub(super) job_indexes: BTreeMap<(PairKey, Role), usize>,
+    enums: BTreeMap<PairKey, Arc<EnumOp>>,
+    overlaps: BTreeMap<PairKey, bool>,
     names: Vec<Name>,
     pub(super) skips: Planner<'a>,
 }
@@ -40,9 +40,9 @@ impl<'a> Compiler<'a> {
             reader,
             is_strict: false,
             jobs: Vec::new(),
-            job_indexes: HashMap::new(),
-            enums: HashMap::new(),
-            overlaps: HashMap::new(),
+            job_indexes: BTreeMap::new(),
+            enums: BTreeMap::new(),
+            overlaps: BTreeMap::new(),
             names: Vec::new(),
             skips: Planner::default(),
         }
@@ -51,7 +51,7 @@ impl<'a> Compiler<'a> {
     pub(super) fn finish(mut self, root: Op) -> Program {
         let mut records: Vec<RecordOp> = Vec::new();
         while let Some(&job) = self.jobs.get(records.len()) {
-            records.push(self.run(job));
+            records.push(self.run(job).with_shortcuts());
         }
         let named = if self.reader.root().is_any() { self.writer } else { self.reader };
         Program {
@@ -162,10 +162,13 @@ impl<'a> Compiler<'a> {
                 _ => self.enumeration(writer, reader),
             },
             (TypeKind::Map, TypeKind::Map, Some(values), Some(wanted)) => {
+                let (tag, value) =
+                    (tag.map(|tag| self.tag_step(tag)), self.value(values, reader.at(wanted)));
                 Op::Map(Box::new(MapOp {
-                    tag: tag.map(|tag| self.tag_step(tag)),
+                    tag,
                     keys: key_form(reader),
-                    value: self.value(values, reader.at(wanted)),
+                    quick: value.quick(),
+                    value,
                     depth: collection_depth(values),
                 }))
             }
@@ -203,7 +206,7 @@ impl<'a> Compiler<'a> {
             _ => return scalars::mismatch(writer, reader.ty),
         };
         let (items_are_empty, depth) = (items.node().is_empty, collection_depth(items));
-        Op::Array(Box::new(ArrayOp { item, items_are_empty, depth, as_map }))
+        Op::Array(Box::new(ArrayOp { quick: item.quick(), item, items_are_empty, depth, as_map }))
     }
 
     /// A Rust type need not have the writer's name, but then the two must have something in common.

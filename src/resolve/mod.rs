@@ -8,10 +8,11 @@ pub(crate) mod op;
 mod path;
 mod program;
 mod project;
+pub(crate) mod quick;
 mod records;
 mod scalars;
 pub(crate) mod skip;
-mod trust;
+pub(crate) mod trust;
 pub(crate) mod write;
 
 pub use compatibility::{Compatibility, Problem, Version, compatibility};

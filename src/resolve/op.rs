@@ -3,14 +3,16 @@
 
 use std::sync::Arc;
 
-use super::skip::Plan;
+use super::quick::Quick;
+use super::skip::{Plan, only_run};
 use super::trust::Trust;
 use crate::error::Error;
 use crate::logical::Extent;
 use crate::schema::LogicalType;
 use crate::schema::model::NodeId;
 use crate::schema::shape::{CalendarForm, DecimalForm, Style};
-use crate::sideband::RecordNames;
+use crate::sideband::RecordNote;
+use crate::wire::Run;
 
 /// The explicit tag keeps the test for one kind of op a single comparison.
 #[derive(Debug)]
@@ -46,9 +48,11 @@ pub(crate) enum Op {
     Branch(Box<BranchOp>),
     /// Passes over what lies before the field of an accessor, and then reads.
     After(Box<(Plan, Op)>),
-    /// Turns the cursor to this place in the reader's defaults, and then reads. The next gap turns
+    /// Turns the cursor to a place in the reader's defaults, and then reads. The next gap turns
     /// it back.
-    Default(Box<(usize, Op)>),
+    Default(Box<DefaultOp>),
+    /// A mismatch, reported if data gets here.
+    Fail(Box<Fault>),
     /// A tag that serde expects and the data does not hold.
     Constant(&'static str),
     /// Hands over the unknown fields that the gaps of a record kept: their names and signatures.
@@ -57,8 +61,36 @@ pub(crate) enum Op {
     Byte,
     /// The next number of a value that was taken apart for serde.
     Part,
-    /// A mismatch, reported if data gets here.
-    Fail(Box<Fault>),
+}
+
+impl Op {
+    /// Whether it only leads to the op of a value, or to an error. These kinds stand together, so
+    /// that this is one comparison.
+    #[inline]
+    pub(crate) fn is_indirect(&self) -> bool {
+        matches!(
+            self,
+            Self::Optional(_)
+                | Self::Union(_)
+                | Self::Branch(_)
+                | Self::After(_)
+                | Self::Default(_)
+                | Self::Fail(_)
+        )
+    }
+
+    pub(super) fn quick(&self) -> Quick {
+        match self {
+            Self::Boolean => Quick::BOOLEAN,
+            Self::Int(_) => Quick::INT,
+            Self::Long(_) => Quick::LONG,
+            Self::Float => Quick::FLOAT,
+            Self::Double => Quick::DOUBLE,
+            Self::String => Quick::STRING,
+            Self::Optional(optional) if optional.some_byte == 2 => optional.some.quick().optional(),
+            _ => Quick::NONE,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,6 +161,7 @@ pub(crate) struct EnumOp {
 #[derive(Debug)]
 pub(crate) struct ArrayOp {
     pub(crate) item: Op,
+    pub(crate) quick: Quick,
     pub(crate) items_are_empty: bool,
     pub(crate) depth: usize,
     pub(crate) as_map: AsMap,
@@ -148,6 +181,7 @@ pub(crate) struct MapOp {
     pub(crate) tag: Option<Step>,
     pub(crate) keys: KeyForm,
     pub(crate) value: Op,
+    pub(crate) quick: Quick,
     pub(crate) depth: usize,
 }
 
@@ -163,6 +197,14 @@ pub(crate) struct OptionalOp {
     /// The encoded index of the branch that is not null: 0 or 2.
     pub(crate) some_byte: u8,
     pub(crate) some: Op,
+}
+
+#[derive(Debug)]
+pub(crate) struct DefaultOp {
+    pub(crate) start: usize,
+    pub(crate) op: Op,
+    /// The op in short, if the gap after it does nothing but turn back.
+    pub(crate) quick: Quick,
 }
 
 #[derive(Debug)]
@@ -182,6 +224,8 @@ pub(crate) struct Gap {
     pub(crate) keep: Box<[Plan]>,
     /// The writer's fields that the reader refuses.
     pub(crate) refused: Vec<(Arc<str>, Fault)>,
+    /// The plan in short, if it is one run and nothing is kept or refused.
+    pub(crate) only_run: Option<Run>,
 }
 
 #[derive(Debug)]
@@ -190,6 +234,10 @@ pub(crate) struct RecordOp {
     pub(crate) steps: Box<[Step]>,
     /// Whether the steps are all that the reader needs, in its order.
     pub(crate) in_order: bool,
+    /// Whether it is in order, and also has nothing before its first step.
+    pub(crate) starts_at_once: bool,
+    /// [`Step::quick`] of the first steps, where testing it needs no pointer and no bounds check.
+    pub(crate) first_quick: [Quick; 32],
     /// How many of the last steps read a default that serde's derived visitor has itself.
     pub(crate) redundant: usize,
     pub(crate) depth: usize,
@@ -199,11 +247,38 @@ pub(crate) struct RecordOp {
     pub(crate) form: RecordForm,
     /// Present if the steps give a whole record of the reader's schema, with the index of the
     /// field of each step unless they are in order.
-    pub(crate) whole: Option<Whole>,
+    pub(crate) whole: Option<RecordNote>,
     pub(crate) origin: Option<Origin>,
 }
 
-pub(crate) type Whole = (Arc<RecordNames>, Option<Arc<[usize]>>);
+impl RecordOp {
+    /// Fills in what follows from the steps and the gaps, once those are final.
+    pub(super) fn with_shortcuts(mut self) -> Self {
+        let gaps = self.steps.iter_mut().flat_map(|step| &mut step.then).chain(&mut self.opening);
+        for gap in gaps.filter(|gap| gap.keep.is_empty() && gap.refused.is_empty()) {
+            gap.only_run = only_run(&gap.skip);
+        }
+        for step in &mut self.steps {
+            match (&mut step.op, &step.then) {
+                (op, None) => step.quick = op.quick(),
+                (Op::Default(default), Some(gap)) if gap.only_run == Some(Run::EMPTY) => {
+                    default.quick = default.op.quick()
+                }
+                _ => {}
+            }
+        }
+        self.first_quick.iter_mut().zip(&self.steps).for_each(|(quick, step)| *quick = step.quick);
+        Self { starts_at_once: self.in_order && self.opening.is_none(), ..self }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn quick(&self, index: usize) -> Quick {
+        match self.first_quick.get(index) {
+            Some(&quick) => quick,
+            None => self.steps.get(index).map_or(Quick::NONE, |step| step.quick),
+        }
+    }
+}
 
 /// How a visitor that takes anything is shown a record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -218,6 +293,8 @@ pub(crate) struct Step {
     pub(crate) op: Op,
     /// What comes between this value and the next, or the end of the record.
     pub(crate) then: Option<Box<Gap>>,
+    /// The op in short, if no gap follows.
+    pub(crate) quick: Quick,
     pub(crate) id: Identifier,
     /// The writer's and the reader's field, for listings.
     pub(crate) fields: (Option<usize>, Option<usize>),

@@ -6,10 +6,11 @@ use super::compile::Compiler;
 use super::op::{Name, NodeRef, Op, RecordOp};
 use super::skip::SkipTable;
 use super::{Side, faults};
-use crate::error::Result;
-use crate::reflect::AvroSchema;
+use crate::error::{Result, lend};
+use crate::reflect::{AvroSchema, SchemaOf};
 use crate::schema::model::Graph;
 use crate::schema::{Schema, Type};
+use crate::wire::Key;
 
 /// What a [`Decoder`](crate::Decoder) does to read one schema as another.
 ///
@@ -63,12 +64,18 @@ impl Program {
     /// The program that reads `writer` into `T`, compiled on first use and kept in `writer`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn cached<T: AvroSchema + ?Sized>(writer: &Schema) -> Result<&Self> {
-        let compiled =
-            writer.memo().get_or_insert::<T, _>(|| Self::derived(writer, Schema::of::<T>()?));
-        compiled.as_ref().map_err(Clone::clone)
+        lend(match writer.memo().get(Key::of::<T>()) {
+            Some(compiled) => compiled,
+            None => Self::first_use(writer, Key::of::<T>(), Schema::of::<T>),
+        })
     }
 
+    #[cold]
     #[inline(never)]
+    fn first_use(writer: &Schema, key: Key<Result<Self>>, reader: SchemaOf) -> &Result<Self> {
+        writer.memo().get_or_make(key, || Self::derived(writer, reader()?))
+    }
+
     fn derived(writer: &Schema, reader: &'static Schema) -> Result<Self> {
         let mut compiler = Compiler::new(writer, reader);
         let root = compiler.value(writer.root(), Side::shaped(reader.root()));
@@ -86,9 +93,10 @@ impl Program {
     /// The root without Rust shapes if `op` is the root, and otherwise `op`.
     #[inline]
     pub(crate) fn unshaped<'p>(&'p self, op: &'p Op) -> &'p Op {
-        self.plain_root.as_ref().filter(|_| std::ptr::eq(op, &self.root)).unwrap_or(op)
+        if std::ptr::eq(op, &self.root) { self.plain_root.as_ref().unwrap_or(op) } else { op }
     }
 
+    #[inline]
     pub(crate) fn own_defaults(&self) -> &[u8] {
         &self.reader.defaults
     }

@@ -4,14 +4,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::compile::Compiler;
-use super::op::{Fault, Gap, Name, Op, Origin, RecordForm, RecordOp, Step, Whole};
+use super::op::{DefaultOp, Fault, Gap, Name, Op, Origin, RecordForm, RecordOp, Step};
+use super::quick::Quick;
 use super::skip::Skip;
 use super::trust::Trust;
 use super::{Side, empty_value_charge, scalars};
 use crate::schema::matching::{Source, match_fields};
 use crate::schema::shape::{ChoiceShape, FieldShape, Shape, Style, Tagging, VariantShape};
 use crate::schema::{Field, Type, TypeKind};
-use crate::sideband::RecordNames;
+use crate::sideband::{RecordNames, RecordNote};
 
 #[derive(Clone, Copy)]
 pub(super) struct Job<'a> {
@@ -20,7 +21,7 @@ pub(super) struct Job<'a> {
     role: Role,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
     /// With the name and value of an internal tag, if any.
     Record { tag: Option<(&'static str, &'static str)> },
@@ -89,6 +90,7 @@ impl<'a> Compiler<'a> {
         Step {
             op,
             then: None,
+            quick: Quick::NONE,
             id: self.identifier(position, Name::Static(name)),
             fields: (None, None),
         }
@@ -283,9 +285,7 @@ impl<'a> Compiler<'a> {
             in_order: tag.is_none()
                 && steps.steps.iter().map(|step| step.id.position).eq(0..positions),
             whole: whole_record(&steps.steps, reader.ty),
-            steps: steps.steps.into(),
             redundant: redundant.len(),
-            depth: 1,
             opening: steps.opening,
             trust: Trust::new(
                 shape.and_then(|shape| shape.listing.clone()).filter(|_| tag.is_none()),
@@ -295,6 +295,7 @@ impl<'a> Compiler<'a> {
                 writer: self.node_ref(writer),
                 reader: self.node_ref(reader.ty),
             }),
+            ..synthetic(steps.steps, 1)
         }
     }
 
@@ -310,7 +311,7 @@ impl<'a> Compiler<'a> {
             shape.position.unwrap_or(index),
             shape.name.map_or_else(shared, Name::Static),
         );
-        Step { op, then: None, id, fields: (source, Some(index)) }
+        Step { op, then: None, quick: Quick::NONE, id, fields: (source, Some(index)) }
     }
 
     fn absent_field(
@@ -334,7 +335,11 @@ impl<'a> Compiler<'a> {
                     op => {
                         self.close_gap(steps);
                         steps.in_default = true;
-                        Op::Default(Box::new((default.start, op)))
+                        Op::Default(Box::new(DefaultOp {
+                            start: default.start,
+                            quick: Quick::NONE,
+                            op,
+                        }))
                     }
                 }
             }
@@ -377,6 +382,8 @@ fn synthetic(steps: Vec<Step>, depth: usize) -> RecordOp {
     RecordOp {
         steps: steps.into(),
         in_order: true,
+        starts_at_once: false,
+        first_quick: Default::default(),
         redundant: 0,
         depth,
         opening: None,
@@ -387,7 +394,7 @@ fn synthetic(steps: Vec<Step>, depth: usize) -> RecordOp {
     }
 }
 
-fn whole_record(steps: &[Step], reader: Type<'_>) -> Option<Whole> {
+fn whole_record(steps: &[Step], reader: Type<'_>) -> Option<RecordNote> {
     let indexes: Vec<usize> = steps.iter().map(|step| step.fields.1).collect::<Option<_>>()?;
     let named = reader.node().named.as_ref().filter(|_| indexes.len() == reader.fields().len())?;
     let fields = reader.fields().map(|field| field.node.name.clone()).collect();

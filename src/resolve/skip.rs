@@ -6,19 +6,16 @@ use super::{collection_depth, empty_value_charge};
 use crate::error::Result;
 use crate::limits::Budget;
 use crate::schema::{Type, TypeKind};
-use crate::wire::Input;
+use crate::wire::{Input, Run};
 
 pub(crate) type Plan = Box<[Skip]>;
 
 #[derive(Clone, Debug)]
 #[repr(u8)]
 pub(crate) enum Skip {
-    /// Adjacent values of fixed width.
-    Bytes(usize),
-    /// Adjacent ints, longs and enums.
-    Varints(usize),
-    /// Adjacent strings and bytes. They are not validated.
-    Prefixed(usize),
+    Run(Run),
+    /// A union of null and one plain value, with the encoded index of that value.
+    Optional(u8, Run),
     /// Values that occupy no bytes.
     Charge(u64),
     Union(Box<[Plan]>),
@@ -68,13 +65,27 @@ impl<'a> Planner<'a> {
 
     fn extend(&mut self, plan: &mut Vec<Skip>, ty: Type<'a>) {
         let skip = match (ty.kind(), ty.items()) {
-            (TypeKind::Boolean, _) => Skip::Bytes(1),
-            (TypeKind::Float, _) => Skip::Bytes(4),
-            (TypeKind::Double, _) => Skip::Bytes(8),
-            (TypeKind::Fixed(size), _) => Skip::Bytes(size),
-            (TypeKind::Int | TypeKind::Long | TypeKind::Enum, _) => Skip::Varints(1),
-            (TypeKind::Bytes | TypeKind::String, _) => Skip::Prefixed(1),
-            (TypeKind::Union, _) => Skip::Union(ty.branches().map(|b| self.plan([b])).collect()),
+            (TypeKind::Boolean, _) => Skip::Run(Run { bytes: 1, ..Run::EMPTY }),
+            (TypeKind::Float, _) => Skip::Run(Run { bytes: 4, ..Run::EMPTY }),
+            (TypeKind::Double, _) => Skip::Run(Run { bytes: 8, ..Run::EMPTY }),
+            (TypeKind::Fixed(bytes), _) => Skip::Run(Run { bytes, ..Run::EMPTY }),
+            (TypeKind::Int | TypeKind::Long | TypeKind::Enum, _) => {
+                Skip::Run(Run { varints: 1, ..Run::EMPTY })
+            }
+            (TypeKind::Bytes | TypeKind::String, _) => Skip::Run(Run { prefixed: 1, ..Run::EMPTY }),
+            (TypeKind::Union, _) => {
+                let plans: Box<[Plan]> = ty.branches().map(|branch| self.plan([branch])).collect();
+                match &plans[..] {
+                    [null, some] if null.is_empty() => {
+                        only_run(some).filter(Run::is_single).map(|run| Skip::Optional(2, run))
+                    }
+                    [some, null] if null.is_empty() => {
+                        only_run(some).filter(Run::is_single).map(|run| Skip::Optional(0, run))
+                    }
+                    _ => None,
+                }
+                .unwrap_or(Skip::Union(plans))
+            }
             (TypeKind::Record, _) if is_small_and_flat(ty) => return self.fields(plan, ty),
             (TypeKind::Record, _) => {
                 Skip::Record(*self.indexes.entry(ty.address()).or_insert_with(|| {
@@ -84,7 +95,10 @@ impl<'a> Planner<'a> {
             }
             (kind, Some(items)) => {
                 let mut item = Vec::new();
-                fuse(&mut item, Skip::Prefixed((kind == TypeKind::Map).into()));
+                fuse(
+                    &mut item,
+                    Skip::Run(Run { prefixed: (kind == TypeKind::Map).into(), ..Run::EMPTY }),
+                );
                 self.extend(&mut item, items);
                 let items_are_empty = kind == TypeKind::Array && items.node().is_empty;
                 Skip::Blocks { item: item.into(), items_are_empty, depth: collection_depth(items) }
@@ -103,73 +117,70 @@ fn is_small_and_flat(record: Type<'_>) -> bool {
 }
 
 fn fuse(plan: &mut Vec<Skip>, skip: Skip) {
-    match (plan.last_mut(), skip) {
-        (_, Skip::Bytes(0) | Skip::Prefixed(0) | Skip::Charge(0)) => {}
-        (Some(Skip::Bytes(sum)), Skip::Bytes(more))
-        | (Some(Skip::Varints(sum)), Skip::Varints(more))
-        | (Some(Skip::Prefixed(sum)), Skip::Prefixed(more)) => *sum = sum.saturating_add(more),
-        (_, skip) => plan.push(skip),
+    if let (Some(Skip::Run(last)), &Skip::Run(next)) = (plan.last_mut(), &skip)
+        && let Some(both) = last.followed_by(next)
+    {
+        *last = both;
+    } else if !matches!(skip, Skip::Run(Run::EMPTY) | Skip::Charge(0)) {
+        plan.push(skip);
+    }
+}
+
+/// The one run that `plan` is.
+#[inline]
+pub(super) fn only_run(plan: &[Skip]) -> Option<Run> {
+    match *plan {
+        [] => Some(Run::EMPTY),
+        [Skip::Run(run)] => Some(run),
+        _ => None,
     }
 }
 
 impl SkipTable {
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(never)]
     pub(crate) fn run(
         &self,
         plan: &[Skip],
         input: &mut impl Input,
         budget: &mut Budget,
     ) -> Result<()> {
-        if plan.is_empty() { Ok(()) } else { self.run_all(plan, input, budget) }
-    }
-
-    #[inline(never)]
-    fn run_all(&self, plan: &[Skip], input: &mut impl Input, budget: &mut Budget) -> Result<()> {
         for skip in plan {
-            match skip {
-                Skip::Union(branches) => {
-                    self.run_flat(input.choose(branches, "union branch")?, input, budget)?
-                }
-                &Skip::Blocks { ref item, items_are_empty, depth } => {
-                    budget.descend(depth)?;
-                    while self.block(item, items_are_empty, input, budget)? {}
-                    budget.ascend(depth);
-                }
-                &Skip::Record(index) => {
-                    budget.descend(1)?;
-                    self.run(&self.0[index], input, budget)?;
-                    budget.ascend(1);
-                }
-                &Skip::Charge(count) => budget.charge_empty_values(count)?,
-                _ => self.run_flat(std::slice::from_ref(skip), input, budget)?,
+            // The commonest kinds need no jump through a table.
+            if let Skip::Run(run) = skip {
+                input.skip(run)?;
+            } else if let Skip::Optional(some_byte, value) = skip {
+                input.skip_optional(*some_byte, value)?;
+            } else {
+                self.other(skip, input, budget)?;
             }
         }
         Ok(())
     }
 
-    /// Runs a plan in place for as long as it holds nothing nested. Each place that this is
-    /// inlined in has branches of its own to be predicted.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn run_flat(&self, plan: &[Skip], input: &mut impl Input, budget: &mut Budget) -> Result<()> {
-        for (index, skip) in plan.iter().enumerate() {
-            if let Skip::Prefixed(count) = *skip {
-                for _ in 0..count {
-                    let length = input.length()?;
-                    input.skip_bytes(length)?;
-                }
-            } else if let Skip::Varints(count) = *skip {
-                input.skip_varints(count)?;
-            } else if let Skip::Bytes(count) = *skip {
-                input.skip_bytes(count)?;
-            } else {
-                return self.run_all(&plan[index..], input, budget);
+    fn other(&self, skip: &Skip, input: &mut impl Input, budget: &mut Budget) -> Result<()> {
+        match *skip {
+            Skip::Run(ref run) => input.skip(run),
+            Skip::Optional(some_byte, ref value) => input.skip_optional(some_byte, value),
+            Skip::Blocks { ref item, items_are_empty, depth } => {
+                budget.descend(depth)?;
+                while self.block(item, items_are_empty, input, budget)? {}
+                budget.ascend(depth);
+                Ok(())
             }
+            Skip::Union(ref branches) => {
+                self.run(input.choose(branches, "union branch")?, input, budget)
+            }
+            Skip::Record(index) => {
+                budget.descend(1)?;
+                self.run(&self.0[index], input, budget).map(|()| budget.ascend(1))
+            }
+            Skip::Charge(count) => budget.charge_empty_values(count),
         }
-        Ok(())
     }
 
     /// Passes over one block, and says whether it had items.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn block(
         &self,
         item: &[Skip],
@@ -178,23 +189,30 @@ impl SkipTable {
         budget: &mut Budget,
     ) -> Result<bool> {
         let (count, size) = input.block()?;
+        if count == 0 {
+            return Ok(false);
+        }
         if items_are_empty {
             budget.charge_empty_values(count as u64)?;
         } else {
             input.expect(count)?;
         }
-        match (size, item) {
-            (Some(size), _) => input.skip_bytes(size)?,
-            _ if count == 0 => {}
-            (None, []) => {}
-            (None, &[Skip::Bytes(width)]) => input.skip_bytes(width.saturating_mul(count))?,
-            (None, &[Skip::Varints(each)]) => input.skip_varints(each.saturating_mul(count))?,
-            (None, _) => {
-                for _ in 0..count {
-                    self.run_flat(item, input, budget)?;
-                }
+        match (size, only_run(item)) {
+            (Some(size), _) => input.skip_bytes(size),
+            (_, Some(Run { prefixed: 0, varints: 0, bytes, .. })) => {
+                input.skip_bytes(bytes.saturating_mul(count))
             }
+            (_, Some(Run { prefixed: 0, varints, bytes: 0, .. })) => {
+                input.skip_varints(varints.saturating_mul(count))
+            }
+            (_, Some(run)) => {
+                for _ in 0..count {
+                    input.skip(&run)?;
+                }
+                Ok(())
+            }
+            (_, None) => (0..count).try_for_each(|_| self.run(item, input, budget)),
         }
-        Ok(count != 0)
+        .map(|()| true)
     }
 }

@@ -7,7 +7,28 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::schema::shape::Listing;
-use crate::wire::TypeMap;
+use crate::wire::{TypeMap, likely};
+
+/// A visitor, and what it says of itself.
+pub(crate) struct Claim {
+    visitor: u64,
+    path: &'static str,
+    /// Absent for a struct variant, for which serde passes none.
+    pub(crate) type_name: Option<&'static str>,
+    pub(crate) names: &'static [&'static str],
+}
+
+impl Claim {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn of<V>(type_name: Option<&'static str>, names: &'static [&'static str]) -> Self {
+        Self {
+            visitor: TypeMap::hash_of::<V>(),
+            path: std::any::type_name::<V>(),
+            type_name,
+            names,
+        }
+    }
+}
 
 /// Remembers verdicts by the hash of the visitor's type. A forgotten one is just worked out again.
 #[derive(Debug, Default)]
@@ -24,17 +45,19 @@ impl Trust {
         Self { listing, ..Self::default() }
     }
 
-    /// `type_name` is absent for a struct variant, for which serde passes none.
+    /// Whether the visitor with this hash has lately been found trustworthy.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn holds_for<V>(&self, type_name: Option<&str>, names: &[&str]) -> bool {
-        let visitor = TypeMap::hash_of::<V>();
-        self.latest.load(Relaxed) == visitor
-            || self.judge(visitor, std::any::type_name::<V>(), type_name, names)
+    pub(crate) fn remembers(&self, visitor: u64) -> bool {
+        likely(self.latest.load(Relaxed) == visitor) || self.previous.load(Relaxed) == visitor
     }
 
-    #[cold]
+    #[inline]
+    pub(crate) fn holds_for(&self, claim: &Claim) -> bool {
+        self.latest.load(Relaxed) == claim.visitor || (self.listing.is_some() && self.judge(claim))
+    }
+
     #[inline(never)]
-    fn judge(&self, visitor: u64, path: &str, type_name: Option<&str>, names: &[&str]) -> bool {
+    fn judge(&self, &Claim { visitor, path, type_name, names }: &Claim) -> bool {
         let Some(listing) = &self.listing else { return false };
         if self.previous.load(Relaxed) == visitor {
             return true;

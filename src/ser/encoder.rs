@@ -60,7 +60,7 @@ impl Encoder {
 
     /// Writes `value` as one datum.
     pub fn encode<T: Serialize + ?Sized>(&self, value: &T) -> Result<Vec<u8>> {
-        new_vec(|buffer| self.extend_vec(buffer, value))
+        new_vec(&|buffer| self.extend_vec(buffer, value))
     }
 
     /// Appends `value` to `buffer`. On an error, `buffer` is as it was.

@@ -1,11 +1,13 @@
 //! Structs and maps, written as records, maps, arrays of pairs, or tagged variants.
 
 use std::any::TypeId;
+use std::slice::Iter;
 
 use serde::ser::{self, Serialize};
 
 use super::items::Header;
 use super::key::KeyText;
+use super::quick::Plain;
 use super::reorder::Scatter;
 use super::scalar::Scalar;
 use super::state::State;
@@ -13,7 +15,7 @@ use crate::error::{Error, Result, error};
 use crate::resolve::write::op::{FieldWrite, MapWrite, RecordWrite, UnionWrite, WriteOp};
 use crate::schema::shape::{CalendarForm, Tagging};
 use crate::unknown::UnknownFields;
-use crate::wire::{Cursor, Output};
+use crate::wire::{Cursor, Erased, Output, likely, unlikely};
 
 pub(super) struct Fields<'a, 'p> {
     state: &'a mut State<'p>,
@@ -52,7 +54,13 @@ enum Place<'p> {
 }
 
 /// A mode, and the fields still to come while they come in the schema's order.
-type Progress<'p> = (Mode<'p>, &'p [FieldWrite]);
+type Progress<'p> = (Mode<'p>, Iter<'p, FieldWrite>);
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn take_expected<'p>(expected: &mut Iter<'p, FieldWrite>, key: &str) -> Option<&'p FieldWrite> {
+    expected.as_slice().first().filter(|field| *field.key == *key)?;
+    expected.next()
+}
 
 impl<'a, 'p> Fields<'a, 'p> {
     /// `name` is that of a struct, and absent for a map.
@@ -63,32 +71,51 @@ impl<'a, 'p> Fields<'a, 'p> {
         name: Option<&str>,
         length: usize,
     ) -> Result<Self> {
-        let progress = match *op {
-            WriteOp::Record(index) => state.open_record(index)?,
-            _ => state.open_other(op, name, length)?,
-        };
-        Ok(Self { state, progress, pending: None })
+        match *op {
+            WriteOp::Record(index) => {
+                Ok(Self { progress: state.open_record(index)?, state, pending: None })
+            }
+            _ => {
+                unlikely();
+                Ok(Self { progress: state.open_other(op, name, length)?, state, pending: None })
+            }
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
+    fn struct_field<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Result<()> {
+        let expected = &mut self.progress.1;
+        if let [field, ..] = expected.as_slice()
+            && likely(*field.key == *key)
+        {
+            let Some(plain) = Plain::of(Erased::new(value)) else {
+                expected.next();
+                return self.state.write_field(field, value);
+            };
+            if likely(plain.op == field.quick) {
+                expected.next();
+                plain.append_to(self.state.out);
+                return Ok(());
+            }
+        }
+        self.field(key, value)
+    }
+
+    /// One copy of this serves each struct that has a field of the type, which keeps structs small.
+    #[cold]
+    #[inline(never)]
     pub(super) fn field<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Result<()> {
-        let op = match self.expected(key) {
-            Some(field) => &field.op,
-            None => match self.locate(key, typeid::of::<T>() == TypeId::of::<UnknownFields>())? {
-                Some((op, _)) => op,
-                None => return Ok(()),
-            },
-        };
-        self.state.write(op, value).map_err(|error| error.in_field(key))
+        let is_keeper = typeid::of::<T>() == TypeId::of::<UnknownFields>();
+        match self.state.locate(&mut self.progress, key, is_keeper)? {
+            Some((op, _)) => self.state.write(op, value).map_err(|error| error.in_field(key)),
+            None => Ok(()),
+        }
     }
 
     /// Takes the next field of the schema, if `key` is for it.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn expected(&mut self, key: &str) -> Option<&'p FieldWrite> {
-        let (field, later) =
-            self.progress.1.split_first().filter(|(field, _)| *field.key == *key)?;
-        self.progress.1 = later;
-        Some(field)
+        take_expected(&mut self.progress.1, key)
     }
 
     #[cold]
@@ -99,7 +126,7 @@ impl<'a, 'p> Fields<'a, 'p> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn close(self) -> Result<()> {
-        if let (Mode::Ordered(_), []) = self.progress {
+        if let (Mode::Ordered(_), 0) = (&self.progress.0, self.progress.1.len()) {
             self.state.budget.ascend(1);
             return Ok(());
         }
@@ -108,11 +135,20 @@ impl<'a, 'p> Fields<'a, 'p> {
 }
 
 impl<'p> State<'p> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn write_field<T: Serialize + ?Sized>(
+        &mut self,
+        field: &'p FieldWrite,
+        value: &T,
+    ) -> Result<()> {
+        self.write(&field.op, value).map_err(|error| error.in_field(&field.key))
+    }
+
     #[inline]
     fn open_record(&mut self, index: usize) -> Result<Progress<'p>> {
         self.budget.descend(1)?;
         let record = &self.program.records[index];
-        Ok((Mode::Ordered(record), &record.fields))
+        Ok((Mode::Ordered(record), record.fields.iter()))
     }
 
     #[inline(never)]
@@ -128,13 +164,13 @@ impl<'p> State<'p> {
             &WriteOp::Record(index) => return self.open_record(index),
             WriteOp::Map(map) => {
                 self.budget.descend(map.depth)?;
-                Mode::Entries(map, Header::open(&mut self.out, length))
+                Mode::Entries(map, Header::open(self.out, length))
             }
             WriteOp::Array(array) => {
                 let pair =
                     array.pair.as_ref().ok_or_else(|| self.misfit(&"named fields or keys", op))?;
                 self.budget.descend(1)?;
-                Mode::Pairs(pair, Header::open(&mut self.out, length))
+                Mode::Pairs(pair, Header::open(self.out, length))
             }
             WriteOp::Enum(symbols) if symbols.tagging != Tagging::External => tag(symbols.tagging),
             WriteOp::Union(union) => match (union.tagging, name.map(|name| self.named(op, name))) {
@@ -154,7 +190,7 @@ impl<'p> State<'p> {
                 ));
             }
         };
-        Ok((mode, &[]))
+        Ok((mode, Iter::default()))
     }
 
     /// Opens the only branch that takes fields, or else starts a survey.
@@ -176,7 +212,7 @@ impl<'p> State<'p> {
             (None, _, [refused]) => self.open_other(refused.content(), name, length),
             _ => {
                 self.scratch().keys.clear();
-                Ok((Mode::Survey(union), &[]))
+                Ok((Mode::Survey(union), Iter::default()))
             }
         }
     }
@@ -191,15 +227,11 @@ impl<'p> State<'p> {
         let (mode, expected) = progress;
         match mode {
             Mode::Ordered(record) => {
-                if let Some(field) = expected
-                    .split_first()
-                    .filter(|(field, _)| *field.key == *key)
-                    .map(|(field, _)| field)
-                {
-                    *expected = &expected[1..];
+                if let Some(field) = take_expected(expected, key) {
                     return Ok(Some((&field.op, Place::Field(&field.key))));
                 }
-                *progress = (Mode::Scattered(self.scatter(record, expected.len())), &[]);
+                *progress =
+                    (Mode::Scattered(self.scatter(record, expected.len())), Iter::default());
                 self.locate(progress, key, is_keeper)
             }
             Mode::Scattered(_) if is_keeper => {
@@ -256,7 +288,7 @@ impl<'p> State<'p> {
             start.ok_or_else(|| error!(Mismatch, "a tagged enum must give its tag first"))?;
         let mut variant = std::mem::take(&mut self.scratch().text);
         variant.clear();
-        variant.push_str(Cursor::starting_at(&self.out, start).string()?);
+        variant.push_str(Cursor::starting_at(self.out, start).string()?);
         self.out.truncate(start);
         let content = match whole {
             WriteOp::Enum(_) => self.scalar(whole, &Scalar::Symbol(&variant)).map(|()| None),
@@ -265,23 +297,21 @@ impl<'p> State<'p> {
         self.scratch().text = variant;
         match (content?, tagging) {
             (Some(content), Tagging::Internal(_)) => self.open_other(content, None, 0),
-            (content, _) => Ok((Mode::Content(content), &[])),
+            (content, _) => Ok((Mode::Content(content), Iter::default())),
         }
     }
 
     #[inline(never)]
-    fn close_fields(&mut self, (mode, expected): Progress<'p>) -> Result<()> {
+    fn close_fields(&mut self, (mode, mut expected): Progress<'p>) -> Result<()> {
         let depth = match mode {
-            Mode::Ordered(_) => {
-                expected.iter().try_for_each(|field| self.omit(field)).map(|()| 1)?
-            }
+            Mode::Ordered(_) => expected.try_for_each(|field| self.omit(field)).map(|()| 1)?,
             Mode::Scattered(scatter) => self.gather(scatter).map(|()| 1)?,
             Mode::Entries(&MapWrite { depth, .. }, header) => {
-                header.close(&mut self.out);
+                header.close(self.out);
                 depth
             }
             Mode::Pairs(_, header) => {
-                header.close(&mut self.out);
+                header.close(self.out);
                 1
             }
             Mode::Tag { whole, tagging, start } => {
@@ -307,7 +337,7 @@ impl<'p> State<'p> {
             Place::Field(name) => error.in_field(name),
             Place::Item(index) => error.in_item(index),
             Place::Entry(start) => {
-                error.in_entry(Cursor::starting_at(&self.out, start).string().unwrap_or(""))
+                error.in_entry(Cursor::starting_at(self.out, start).string().unwrap_or(""))
             }
         }
     }
@@ -323,6 +353,15 @@ impl<'p> Fields<'_, 'p> {
                 header.count += 1;
                 self.state.write(key_op, key).map_err(|error| error.in_item(index))?;
                 Some((value_op, Place::Item(index)))
+            }
+            Mode::Entries(map, header) => {
+                let (start, out) = (self.state.out.len(), &mut *self.state.out);
+                header.count += 1;
+                key.serialize(KeyText(|key: &str| {
+                    out.put_bytes(key.as_bytes());
+                    Ok(())
+                }))?;
+                Some((&map.value, Place::Entry(start)))
             }
             _ => key.serialize(KeyText(|key: &str| match self.expected(key) {
                 Some(field) => Ok(Some((&field.op, Place::Field(&field.key)))),
@@ -370,7 +409,7 @@ macro_rules! struct_traits {
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &'static str, value: &T) -> Result<()> {
-                self.field(key, value)
+                self.struct_field(key, value)
             }
 
             #[inline]

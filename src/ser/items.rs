@@ -71,7 +71,7 @@ impl<'a, 'p> Items<'a, 'p> {
         let (whole, item, header) = match op {
             WriteOp::Array(array) => {
                 state.budget.descend(array.depth)?;
-                (op, &array.item, Header::open(&mut state.out, length))
+                (op, &array.item, Header::open(state.out, length))
             }
             WriteOp::Bytes(Extent::Fixed(_)) => {
                 (op, &WriteOp::Byte, Header { start: state.out.len(), declared: 0, count: 0 })
@@ -98,7 +98,7 @@ impl<'a, 'p> Items<'a, 'p> {
                 Items::open(state, op, length).map(|items| (op, items.item, items.header))
             }
             WriteOp::Bytes(Extent::Prefixed) => {
-                Ok((op, &WriteOp::Byte, Header::open(&mut state.out, length)))
+                Ok((op, &WriteOp::Byte, Header::open(state.out, length)))
             }
             WriteOp::Int(Some(_)) | WriteOp::Long(Some(_)) => {
                 Ok((op, &WriteOp::Long(None), unframed))
@@ -117,7 +117,7 @@ impl<'p> State<'p> {
     #[inline(never)]
     fn close_items(&mut self, whole: &'p WriteOp, header: Header) -> Result<()> {
         match whole {
-            WriteOp::Bytes(Extent::Prefixed) => header.mend(&mut self.out),
+            WriteOp::Bytes(Extent::Prefixed) => header.mend(self.out),
             &WriteOp::Bytes(Extent::Fixed(size)) if size == header.count => {}
             WriteOp::Int(_) | WriteOp::Long(_) => {
                 self.join_parts(whole, CalendarForm::Tuple { offset: true }, header.start)?
@@ -140,8 +140,7 @@ impl<'p> State<'p> {
         form: CalendarForm,
         start: usize,
     ) -> Result<()> {
-        let (mut cursor, mut parts) =
-            (Cursor::starting_at(&self.out, start), Vec::with_capacity(9));
+        let (mut cursor, mut parts) = (Cursor::starting_at(self.out, start), Vec::with_capacity(9));
         while !cursor.rest().is_empty() {
             parts.push(cursor.long()?);
         }
@@ -174,7 +173,7 @@ impl SerializeSeq for Items<'_, '_> {
     fn end(self) -> Result<()> {
         match self.whole {
             WriteOp::Array(array) => {
-                self.header.close(&mut self.state.out);
+                self.header.close(self.state.out);
                 self.state.budget.ascend(array.depth);
                 Ok(())
             }
@@ -195,7 +194,7 @@ pub(super) fn collect<'p, I: Iterator<Item: Serialize>>(
         .filter(|(low, high)| Some(*low) == *high)
         .map_or(0, |(low, _)| low);
     let mut items = Items::open(state, op, length)?;
-    let out = &mut items.state.out;
+    let out = &mut *items.state.out;
     let written = match items.item {
         WriteOp::Byte if yields::<I, u8>() => bulk(out, values.by_ref(), |byte: &u8| [*byte]),
         WriteOp::Float if yields::<I, f32>() => {

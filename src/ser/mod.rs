@@ -5,6 +5,8 @@ mod encoder;
 mod fields;
 mod items;
 mod key;
+mod native;
+mod quick;
 mod reorder;
 mod scalar;
 mod serializer;
@@ -48,7 +50,7 @@ use crate::schema::Schema;
 /// default, or no branch of a union takes it.
 #[inline]
 pub fn to_vec<T: AvroSchema + Serialize + ?Sized>(value: &T, schema: &Schema) -> Result<Vec<u8>> {
-    new_vec(|buffer| extend_vec(buffer, value, schema))
+    new_vec(&|buffer| extend_vec(buffer, value, schema))
 }
 
 /// As [`to_vec`], but appends to `buffer`. On an error, `buffer` is as it was.
@@ -85,8 +87,8 @@ pub fn to_writer<T: AvroSchema + Serialize + ?Sized>(
     Ok(sink.write_all(&to_vec(value, schema)?)?)
 }
 
-#[inline]
-fn new_vec(fill: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<Vec<u8>> {
+/// Beside the allocation a virtual call costs little, and it saves code for each type.
+fn new_vec(fill: &dyn Fn(&mut Vec<u8>) -> Result<()>) -> Result<Vec<u8>> {
     /// Enough for most messages, which then take one allocation.
     const FIRST_CAPACITY: usize = 256;
     let mut buffer = Vec::with_capacity(FIRST_CAPACITY);

@@ -21,14 +21,20 @@ pub(super) struct Scatter<'p> {
     /// Where the others start in the output, and their spans in the scratch.
     start: usize,
     first_span: usize,
-    /// The field after the last one that came, which is the likeliest to come next.
+    /// The field that is likeliest to come next.
     next: usize,
 }
 
 impl<'p> State<'p> {
     pub(super) fn scatter(&mut self, record: &'p RecordWrite, fields_left: usize) -> Scatter<'p> {
         let (settled, start) = (record.fields.len() - fields_left, self.out.len());
-        Scatter { record, settled, start, first_span: self.scratch().spans.len(), next: settled }
+        Scatter {
+            record,
+            settled,
+            start,
+            first_span: self.scratch().spans.len(),
+            next: record.successors[settled],
+        }
     }
 
     /// Starts the span of the field `key`, unless it is to be dropped.
@@ -46,7 +52,7 @@ impl<'p> State<'p> {
         match guess.or_else(|| record.indexes.get(key)) {
             Some(index) if index < scatter.settled => Err(twice(key)),
             Some(index) => {
-                scatter.next = index + 1;
+                scatter.next = record.successors[index + 1];
                 self.start_span(index);
                 Ok(Some(&record.fields[index]))
             }

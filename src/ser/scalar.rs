@@ -91,7 +91,7 @@ impl<'p> State<'p> {
 
     /// Writes `scalar`, or says that it is the wrong kind of thing for `op`.
     fn put(&mut self, op: &'p WriteOp, scalar: Scalar<'_>) -> Result<bool> {
-        let out = &mut self.out;
+        let out = &mut *self.out;
         match (op, scalar) {
             (_, Scalar::Int(number)) => return self.put(op, Scalar::Long(number.into())),
             (_, Scalar::Note(Note::Symbol(symbol))) => return self.put(op, Scalar::Symbol(symbol)),

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::logical::{Decimal, Extent, uuid};
 use crate::resolve::write::op::WriteOp;
 use crate::sideband::{self, Note};
-use crate::wire::{Output, cast_ref, unlikely};
+use crate::wire::{Erased, Output, cast_ref, unlikely};
 
 /// Two pointers, passed by value.
 pub(super) struct Serializer<'a, 'p> {
@@ -47,9 +47,18 @@ impl Serializer<'_, '_> {
         self.state.unit_variant(self.op, name)
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn note(self, note: Note) -> Result<()> {
+        match note.pack() {
+            Ok(packed) => self.packed(packed),
+            Err(Note::Uuid(bytes)) => self.uuid(i128::from_be_bytes(bytes)),
+            Err(note) => self.scalar(Scalar::Note(&note)),
+        }
+    }
+
     #[inline(never)]
     fn packed(self, packed: i128) -> Result<()> {
-        let out = &mut self.state.out;
+        let out = &mut *self.state.out;
         match (&*Note::unpack(packed), self.op) {
             (Note::Moment(kind, moment), &WriteOp::Long(Some(to))) if kind.is_related_to(to) => {
                 moment.to_ticks(to).map(|ticks| out.put_long(ticks))
@@ -193,10 +202,13 @@ impl<'a, 'p> ser::Serializer for Serializer<'a, 'p> {
 
     #[inline]
     fn serialize_bytes(self, value: &[u8]) -> Result<()> {
-        let WriteOp::Bytes(Extent::Prefixed) = self.op else {
-            return self.scalar(Scalar::Bytes(value));
-        };
-        self.state.out.put_bytes(value);
+        match *self.op {
+            WriteOp::Bytes(Extent::Prefixed) => self.state.out.put_bytes(value),
+            WriteOp::Bytes(Extent::Fixed(size)) if size == value.len() => {
+                self.state.out.extend_from_slice(value)
+            }
+            _ => return self.scalar(Scalar::Bytes(value)),
+        }
         Ok(())
     }
 
@@ -246,7 +258,10 @@ impl<'a, 'p> ser::Serializer for Serializer<'a, 'p> {
             (sideband::PACKED, Some(&packed)) => self.packed(packed),
             (sideband::UUID, Some(&uuid)) => self.uuid(uuid),
             (sideband::LOSSLESS | sideband::DIRECT, _) => self.noted(value),
-            _ => value.serialize(self),
+            _ => match self.state.known(self.op, Erased::new(value)) {
+                Some(result) => result,
+                None => value.serialize(self),
+            },
         }
     }
 

@@ -11,7 +11,7 @@ use crate::limits::{Budget, Limits};
 use crate::logical::Extent;
 use crate::resolve::write::WriteProgram;
 use crate::resolve::write::op::WriteOp;
-use crate::wire::{Output, cast_to_bytes};
+use crate::wire::{Erased, Output, cast_to_bytes};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Options {
@@ -31,33 +31,20 @@ pub(crate) fn encode<T: Serialize + ?Sized>(
     program: &WriteProgram,
     options: &Options,
 ) -> Result<()> {
-    let mut state = State {
-        keep: buffer.len(),
-        out: std::mem::take(buffer),
-        home: buffer,
-        program,
-        budget: Budget::new(&options.limits),
-        drops_unknown_fields: options.drops_unknown_fields,
-        variant_name: "",
-        scratch: None,
-        undecided: None,
-    };
-    state.write(&program.root, value).map_err(|error| error.beneath(program.root_name()))?;
-    if state.scratch.is_none() && state.undecided.is_none() {
-        // There is nothing to free, and the drop glue is a call that tiny datums would feel.
-        std::mem::swap(state.home, &mut state.out);
-        std::mem::forget(state);
-    } else {
-        state.keep = usize::MAX;
+    let mut state = State::new(buffer, program, options);
+    match state.write(&program.root, value) {
+        Ok(()) if !state.holds_memory() => {
+            // There is nothing to free, and the drop glue is a call that tiny datums would feel.
+            std::mem::forget(state);
+            Ok(())
+        }
+        result => state.conclude(result),
     }
-    Ok(())
 }
 
 pub(super) struct State<'p> {
-    /// The caller's buffer, held by value to save a pointer chase on each append.
-    pub(super) out: Vec<u8>,
-    home: &'p mut Vec<u8>,
-    /// How much of `out` goes back to the caller.
+    pub(super) out: &'p mut Vec<u8>,
+    /// How much of `out` the caller is left with.
     keep: usize,
     pub(super) program: &'p WriteProgram,
     pub(super) budget: Budget,
@@ -96,7 +83,6 @@ impl Drop for State<'_> {
     #[inline]
     fn drop(&mut self) {
         self.out.truncate(self.keep);
-        std::mem::swap(self.home, &mut self.out);
         if let Some(scratch) = self.scratch.take() {
             put_back(scratch);
         }
@@ -115,6 +101,33 @@ fn put_back(mut scratch: Box<Scratch>) {
 
 impl<'p> State<'p> {
     #[cfg_attr(not(debug_assertions), inline(always))]
+    fn new(out: &'p mut Vec<u8>, program: &'p WriteProgram, options: &Options) -> Self {
+        Self {
+            keep: out.len(),
+            out,
+            program,
+            budget: Budget::new(&options.limits),
+            drops_unknown_fields: options.drops_unknown_fields,
+            variant_name: "",
+            scratch: None,
+            undecided: None,
+        }
+    }
+
+    #[inline]
+    fn holds_memory(&self) -> bool {
+        self.scratch.is_some() || self.undecided.is_some()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn conclude(&mut self, result: Result<()>) -> Result<()> {
+        result.map_err(|error| error.beneath(self.program.root_name()))?;
+        self.keep = usize::MAX;
+        Ok(())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn write<T: Serialize + ?Sized>(
         &mut self,
         op: &'p WriteOp,
@@ -127,10 +140,23 @@ impl<'p> State<'p> {
             self.out.extend_from_slice(bytes);
             return Ok(());
         }
+        if let Some(result) = self.known(op, Erased::new(value)) {
+            return result;
+        }
         match value.serialize(Serializer { state: self, op }) {
             Ok(()) => Ok(()),
             Err(error) => self.retry(error, value),
         }
+    }
+
+    /// Writes a value of a type that serde would make more work of, if `op` takes it as it is.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn known(&mut self, op: &'p WriteOp, value: Erased<'_>) -> Option<Result<()>> {
+        if let (Some(bytes), WriteOp::Bytes(Extent::Prefixed)) = (value.get::<Vec<u8>>(), op) {
+            self.out.put_bytes(bytes);
+            return Some(Ok(()));
+        }
+        self.native(op, value)
     }
 
     /// Only here is the whole value at hand, so only here can it be tried on several branches.
@@ -183,7 +209,7 @@ impl<'p> State<'p> {
 
     pub(super) fn scratch_and_out(&mut self) -> (&mut Scratch, &mut Vec<u8>) {
         let reused = || SCRATCH.try_with(Cell::take).ok().flatten().unwrap_or_default();
-        (self.scratch.get_or_insert_with(reused), &mut self.out)
+        (self.scratch.get_or_insert_with(reused), self.out)
     }
 
     /// Writes the indexes of the branches that a value other than null is known to take.

@@ -37,10 +37,25 @@ impl Drop for Level {
 impl Drop for Record {
     #[inline]
     fn drop(&mut self) {
-        let values = std::mem::take(&mut self.values);
-        match Level::enter() {
-            Some(_level) => drop(values),
-            None => dismantle(values),
+        let Some(_level) = Level::enter() else {
+            return dismantle(std::mem::take(&mut self.values));
+        };
+        // The drop glue of a value is a call that costs more than the commonest ones need.
+        let values = &mut self.values;
+        while let Some(last) = values.last_mut() {
+            match last {
+                Value::String(text) => drop(std::mem::take(text)),
+                Value::Null
+                | Value::Boolean(_)
+                | Value::Int(_)
+                | Value::Long(_)
+                | Value::Double(_) => {}
+                _ => {
+                    values.truncate(values.len() - 1);
+                    continue;
+                }
+            }
+            std::mem::forget(values.pop());
         }
     }
 }

@@ -6,7 +6,7 @@ use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, Seq
 use serde::{Serialize, Serializer};
 
 use super::{Branch, Record, Value};
-use crate::sideband::{self, LOSSLESS, Note};
+use crate::sideband::{self, LOSSLESS, Note, RecordNote};
 
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -87,24 +87,31 @@ impl Fill<'_> {
 impl<'de> DeserializeSeed<'de> for Fill<'_> {
     type Value = ();
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
         deserializer.deserialize_newtype_struct(LOSSLESS, self)
     }
 }
 
-/// Adds a value to a vector, once there turns out to be one.
-struct Push<'a>(&'a mut Vec<Value>);
+/// Fills the next place of a vector, once there turns out to be a value for it.
+struct Next<'a>(&'a mut Vec<Value>, usize);
 
-impl<'de> DeserializeSeed<'de> for Push<'_> {
+impl<'de> DeserializeSeed<'de> for Next<'_> {
     type Value = ();
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        let index = self.0.len();
-        self.0.push(Value::Null);
-        Fill(&mut self.0[index]).deserialize(deserializer)
+        let Self(values, index) = self;
+        if index == values.len() {
+            lengthen(values);
+        }
+        Fill(&mut values[index]).deserialize(deserializer)
     }
+}
+
+#[cold]
+fn lengthen(values: &mut Vec<Value>) {
+    values.resize_with(2 * values.len() + 1, Value::default);
 }
 
 /// Size hints come from the input, so they reserve only so much.
@@ -168,15 +175,21 @@ impl<'de> Visitor<'de> for Fill<'_> {
 
     #[inline]
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        let note = sideband::take();
-        let mut values = Vec::with_capacity(items.size_hint().unwrap_or(0).min(MOST_RESERVED));
-        while items.next_element_seed(Push(&mut values))?.is_some() {}
+        let note: Option<RecordNote> = sideband::take();
+        // Making the places first spares each value a copy, which would stall the processor.
+        let expected = items.size_hint().unwrap_or(0).min(MOST_RESERVED);
+        let (mut values, mut count): (Vec<_>, _) =
+            ((0..expected).map(|_| Value::Null).collect(), 0);
+        while items.next_element_seed(Next(&mut values, count))?.is_some() {
+            count += 1;
+        }
+        values.truncate(count);
         match note {
-            Some(Note::Record(names, None)) => self.with(Value::Record(Record { names, values })),
-            Some(Note::Record(names, Some(order))) => {
+            Some((names, None)) => self.with(Value::Record(Record { names, values })),
+            Some((names, Some(order))) => {
                 self.with(Value::Record(Record { names, values: arranged(values, &order) }))
             }
-            _ => self.with(Value::Array(values)),
+            None => self.with(Value::Array(values)),
         }
     }
 

@@ -2,7 +2,10 @@
 //! bulk and not through serde one item at a time.
 
 use std::any::TypeId;
+use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, transmute_copy};
+
+use serde::de::DeserializeSeed;
 
 /// A type with no lifetime in it, so that `typeid`, which ignores lifetimes, identifies it exactly.
 ///
@@ -11,20 +14,46 @@ use std::mem::{ManuallyDrop, transmute_copy};
 /// The type must have no lifetime parameter, at any depth.
 pub(crate) unsafe trait Lifeless: 'static {}
 
-// SAFETY: numbers have no lifetimes.
-unsafe impl Lifeless for u8 {}
-// SAFETY: as above.
-unsafe impl Lifeless for f32 {}
-// SAFETY: as above.
-unsafe impl Lifeless for f64 {}
-// SAFETY: as above.
-unsafe impl Lifeless for i32 {}
-// SAFETY: as above.
-unsafe impl Lifeless for i64 {}
-// SAFETY: as above.
-unsafe impl Lifeless for i128 {}
+macro_rules! lifeless {
+    ($($type:ty),*) => {$(
+        // SAFETY: the type is named in full, with no lifetime.
+        unsafe impl Lifeless for $type {}
+    )*};
+}
+
+lifeless!(bool, i32, i64, i128, u8, u32, u64, f32, f64, String);
 // SAFETY: a vector adds no lifetime to those of its items.
 unsafe impl<T: Lifeless> Lifeless for Vec<T> {}
+
+/// A type whose only lifetime, if it has one, is `'a`.
+///
+/// # Safety
+///
+/// The type must be covariant in `'a`, and implement `Deserialize<'de>` only where `'de: 'a`.
+pub(crate) unsafe trait Covariant<'a> {}
+
+// SAFETY: it has no lifetime.
+unsafe impl<T: Lifeless> Covariant<'_> for T {}
+// SAFETY: a reference is covariant, and serde's one impl for it has that bound.
+unsafe impl<'a> Covariant<'a> for &'a str {}
+// SAFETY: an option is covariant, and serde's one impl for it asks the same of its content.
+unsafe impl<'a, T: Covariant<'a>> Covariant<'a> for Option<T> {}
+
+/// Whether `S` is the seed with which serde asks for a plain `Known`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn is_seed_of<S, Known>() -> bool {
+    typeid::of::<S>() == typeid::of::<PhantomData<Known>>()
+}
+
+/// `value` as what the seed `S` gives, if that is its type.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn cast_seeded<'de, S: DeserializeSeed<'de>, Known: Covariant<'de>>(
+    value: Known,
+) -> Option<S::Value> {
+    // SAFETY: `S` is `PhantomData<T>`, whose value is a `T: Deserialize<'de>`. That is `Known` but
+    // for a lifetime, which `'de` outlives. The original is never dropped.
+    is_seed_of::<S, Known>().then(|| unsafe { transmute_copy(&*ManuallyDrop::new(value)) })
+}
 
 /// `value` as a `T`, if that is its type.
 #[inline]
@@ -66,4 +95,41 @@ pub(crate) fn cast_to_bytes<T: ?Sized>(value: &T) -> Option<&[u8]> {
     // SAFETY: `T` is `[u8; size]`.
     is_byte_array::<T>(size)
         .then(|| unsafe { std::slice::from_raw_parts(std::ptr::from_ref(value).cast(), size) })
+}
+
+/// A reference to a value of any type, so that the code that looks for a known one is not generic.
+#[derive(Clone, Copy)]
+pub(crate) struct Erased<'v> {
+    /// Invariant: `value` is a `&'v T`, and this is the id of `T`, lifetimes aside.
+    id: TypeId,
+    value: *const (),
+    borrow: PhantomData<&'v ()>,
+}
+
+impl<'v> Erased<'v> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn new<T: ?Sized>(value: &'v T) -> Self {
+        Self { id: typeid::of::<T>(), value: std::ptr::from_ref(value).cast(), borrow: PhantomData }
+    }
+
+    /// The value, if it is a `Known`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn get<Known: Covariant<'v>>(self) -> Option<&'v Known> {
+        if self.id != typeid::of::<Known>() {
+            return None;
+        }
+        // SAFETY: it is a `Known` but for a lifetime, which outlives `'v` and can be shortened to it.
+        Some(unsafe { &*self.value.cast() })
+    }
+
+    /// The value, if it is a `Known` or a reference to one.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[allow(dead_code, reason = "it depends on the features")]
+    pub(crate) fn get_through_reference<Known: Lifeless>(self) -> Option<&'v Known> {
+        if self.id != TypeId::of::<&Known>() {
+            return self.get();
+        }
+        // SAFETY: as in `get`.
+        Some(unsafe { *self.value.cast::<&Known>() })
+    }
 }

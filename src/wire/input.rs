@@ -1,5 +1,6 @@
 //! What skipping needs from a source of bytes, and the block headers built on it.
 
+use super::Run;
 use crate::error::{Error, Result, error};
 
 /// A source of encoded values: a slice, or a stream that refills a buffer.
@@ -7,45 +8,119 @@ pub(crate) trait Input {
     /// How many bytes have been consumed.
     fn position(&self) -> usize;
 
-    /// Reads a `long` that is usually one byte.
-    fn small_long(&mut self) -> Result<i64>;
+    /// Reads a length, a count or an index if it is one byte, as most are.
+    fn try_index(&mut self) -> Option<usize>;
+
+    fn any_long(&mut self) -> Result<i64>;
 
     fn skip_bytes(&mut self, count: usize) -> Result<()>;
 
     fn skip_varints(&mut self, count: usize) -> Result<()>;
 
+    /// Passes over `run` if it is as usual, and otherwise over nothing.
+    fn try_skip(&mut self, _: &Run) -> bool {
+        false
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn skip(&mut self, run: &Run) -> Result<()> {
+        if self.try_skip(run) { Ok(()) } else { skip_any(self, run) }
+    }
+
+    /// As [`Self::try_skip`], for [`Self::skip_optional`].
+    fn try_skip_optional(&mut self, _: u8, _: &Run) -> bool {
+        false
+    }
+
+    /// Passes over a union of null and a single `value`, whose encoded index is `some_byte`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn skip_optional(&mut self, some_byte: u8, value: &Run) -> Result<()> {
+        if self.try_skip_optional(some_byte, value) {
+            Ok(())
+        } else {
+            skip_any_optional(self, some_byte, value)
+        }
+    }
+
     /// Fails unless `count` more bytes can follow.
     fn expect(&mut self, count: usize) -> Result<()>;
 
     /// Reads the length of a string or of bytes.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn length(&mut self) -> Result<usize> {
-        let start = self.position();
-        let length = self.small_long()?;
-        usize::try_from(length).map_err(|_| bad_length(length, start))
+        match self.try_index() {
+            Some(length) => Ok(length),
+            None => any_length(self),
+        }
     }
 
     /// Reads the index of one of `choices`, the branches of a union or the symbols of an enum.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn choose<'c, T>(&mut self, choices: &'c [T], what: &'static str) -> Result<&'c T> {
-        let start = self.position();
-        let index = self.small_long()?;
-        let choice = usize::try_from(index).ok().and_then(|index| choices.get(index));
-        choice.ok_or_else(|| bad_index(index, choices.len(), what, start))
+        match self.try_index() {
+            Some(index) => choices
+                .get(index)
+                .ok_or_else(|| bad_index(index as i64, choices.len(), what, self.position() - 1)),
+            None => any_index(self, choices.len(), what).map(|index| &choices[index]),
+        }
     }
 
     /// Reads the header of a block of an array or map: its count and, if stated, its byte size.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn block(&mut self) -> Result<(usize, Option<usize>)> {
-        let start = self.position();
-        let count = self.small_long()?;
-        if let Ok(count) = usize::try_from(count) {
-            return Ok((count, None));
+        match self.try_index() {
+            Some(count) => Ok((count, None)),
+            None => any_block(self),
         }
-        let magnitude = count.checked_neg().and_then(|count| usize::try_from(count).ok());
-        let count = magnitude.ok_or_else(|| bad_length(count, start))?;
-        Ok((count, Some(self.length()?)))
     }
+}
+
+#[cold]
+#[inline(never)]
+fn skip_any(input: &mut (impl Input + ?Sized), run: &Run) -> Result<()> {
+    input.skip_varints(run.leading)?;
+    for _ in 0..run.prefixed {
+        let length = input.length()?;
+        input.skip_bytes(length)?;
+    }
+    input.skip_varints(run.varints)?;
+    input.skip_bytes(run.bytes)
+}
+
+#[cold]
+#[inline(never)]
+fn skip_any_optional(input: &mut (impl Input + ?Sized), some_byte: u8, value: &Run) -> Result<()> {
+    if *input.choose(&[0, 2], "union branch")? == some_byte { input.skip(value) } else { Ok(()) }
+}
+
+#[cold]
+#[inline(never)]
+fn any_length(input: &mut (impl Input + ?Sized)) -> Result<usize> {
+    let start = input.position();
+    let length = input.any_long()?;
+    usize::try_from(length).map_err(|_| bad_length(length, start))
+}
+
+#[cold]
+#[inline(never)]
+fn any_index(input: &mut (impl Input + ?Sized), count: usize, what: &str) -> Result<usize> {
+    let start = input.position();
+    let index = input.any_long()?;
+    let valid = usize::try_from(index).ok().filter(|&index| index < count);
+    valid.ok_or_else(|| bad_index(index, count, what, start))
+}
+
+#[cold]
+#[inline(never)]
+fn any_block(input: &mut (impl Input + ?Sized)) -> Result<(usize, Option<usize>)> {
+    let start = input.position();
+    let count = input.any_long()?;
+    if let Ok(count) = usize::try_from(count) {
+        return Ok((count, None));
+    }
+    let magnitude = count.checked_neg().and_then(|count| usize::try_from(count).ok());
+    let count = magnitude.ok_or_else(|| bad_length(count, start))?;
+    Ok((count, Some(input.length()?)))
 }
 
 #[cold]

@@ -1,10 +1,12 @@
 //! Appends values to a buffer.
 
+use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 
 use integer_encoding::VarInt;
 
-use super::varint::{CONTINUE, MASKS, spread, zigzag};
+use super::likely;
+use super::varint::{CONTINUATIONS, spread, zigzag};
 
 /// Avro's primitive encodings, for `Vec<u8>`. None of them grows a buffer that has room.
 pub(crate) trait Output {
@@ -34,10 +36,10 @@ impl Output for Vec<u8> {
             return put_wide(self, value);
         };
         let groups = spread(raw);
-        let top_bit = (groups | 1).ilog2();
-        *room = (groups | (CONTINUE & ((1 << top_bit) - 1))).to_le_bytes().map(MaybeUninit::new);
-        // SAFETY: the eight bytes after `start` were just written, and `top_bit` is below 64.
-        unsafe { self.set_len(start + top_bit as usize / 8 + 1) };
+        let more = (groups | 1).ilog2() as usize / 8;
+        *room = (groups | CONTINUATIONS[more]).to_le_bytes().map(MaybeUninit::new);
+        // SAFETY: the eight bytes after `start` were just written, and `more` is below eight.
+        unsafe { self.set_len(start + more + 1) };
     }
 
     #[inline]
@@ -48,7 +50,7 @@ impl Output for Vec<u8> {
         };
         // Divides by seven, for any number below 64.
         let more = ((raw | 1).ilog2() as usize * 37) >> 8;
-        let low = spread(raw) | (CONTINUE & MASKS[more] as u64);
+        let low = spread(raw) | CONTINUATIONS[more];
         // The top bit of the ninth byte is both the value's last bit and the sign of a tenth.
         let high = raw >> 56 | 0x100;
         *room = (u128::from(high) << 64 | u128::from(low)).to_le_bytes().map(MaybeUninit::new);
@@ -65,24 +67,33 @@ impl Output for Vec<u8> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn put_bytes(&mut self, bytes: &[u8]) {
-        // `memcpy` branches on the length, which the predictor cannot guess for short text. Eight
-        // moves, of which the later ones pile up at the end, copy any such length alike.
         let (start, length) = (self.len(), bytes.len());
-        let Some([prefix, room @ ..]) =
-            self.spare_capacity_mut().get_mut(..=length).filter(|_| (4..=32).contains(&length))
+        let room = self.spare_capacity_mut();
+        let (true, [prefix, room @ ..]) =
+            (likely((4..=32).contains(&length)) && likely(room.len() > length.max(16)), room)
         else {
             return put_any_bytes(self, bytes);
         };
         prefix.write(length as u8 * 2);
-        for step in 0..8 {
-            let at = (4 * step).min(length - 4);
-            // SAFETY: `at + 4 <= length`, the size of both slices, and they are apart.
+        // `memcpy` branches on the length, which the predictor cannot guess for short text. Two wide
+        // moves copy sixteen bytes or more, or else filler. Four narrow ones then copy any fewer.
+        let wide = select_unpredictable(length >= 16, bytes, &[0; 16]);
+        let (last, middle) = (length - 4, length / 8 * 4);
+        let mut copy = |from: &[u8], at: usize, size: usize| {
+            debug_assert!(at + size <= from.len());
+            // SAFETY: each piece below lies within its source, which is no longer than `room`.
             unsafe {
-                bytes.as_ptr().add(at).copy_to_nonoverlapping(room.as_mut_ptr().add(at).cast(), 4)
-            };
-        }
+                from.as_ptr().add(at).copy_to_nonoverlapping(room.as_mut_ptr().add(at).cast(), size)
+            }
+        };
+        copy(wide, 0, 16);
+        copy(wide, wide.len() - 16, 16);
+        copy(bytes, 0, 4);
+        copy(bytes, middle, 4);
+        copy(bytes, last - middle, 4);
+        copy(bytes, last, 4);
         // SAFETY: the prefix and all `length` bytes after it were just written.
         unsafe { self.set_len(start + 1 + length) };
     }

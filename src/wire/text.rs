@@ -1,49 +1,86 @@
 //! UTF-8 validation, with shortcuts for the short ASCII strings that most records hold.
 
-use std::hint::select_unpredictable;
-
-use super::lanes::all_high_bits;
-use super::varint::CONTINUE as HIGH_BITS;
+use super::lanes::{all_high_bits, high_bits};
+use super::{likely, unlikely};
 use crate::error::{Error, Result, error};
 
 const WINDOW: usize = 32;
 
-/// The string at the start of `rest`, the end of `bytes`, if it is ASCII and short. Its bytes are
-/// tested all at once, together with their neighbours, so that no branch depends on its length.
+/// The length of the string at the start of `rest`, if that is one byte and below 64. Any other
+/// prefix gives a larger number.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn short_ascii<'a>(bytes: &[u8], rest: &'a [u8]) -> Option<&'a str> {
-    let (&prefix, after) = rest.split_first().filter(|(prefix, _)| **prefix & 0x81 == 0)?;
-    let text = after.get(..usize::from(prefix >> 1))?;
-    let is_ascii = match after.first_chunk::<WINDOW>() {
-        Some(window) => {
-            (all_high_bits(window) | 1 << WINDOW).trailing_zeros() as usize >= text.len()
-        }
-        None => is_ascii_near_end(bytes, bytes.len() - after.len(), text.len()) == Some(true),
-    };
+fn short_length(rest: &[u8]) -> usize {
+    rest.first().map_or(usize::MAX, |prefix| prefix.rotate_right(1).into())
+}
+
+/// The string at the start of `rest`, if it lies in one window with its length, and the high bits
+/// of its bytes, with the last one on top. These take no branch that depends on the length.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn in_window(rest: &[u8]) -> Option<(&[u8], u32)> {
+    if rest.len() < WINDOW || short_length(rest) >= WINDOW {
+        unlikely();
+        return None;
+    }
+    let (window, length) = (rest.first_chunk::<WINDOW>()?, short_length(rest));
+    Some((&window[1..=length], (all_high_bits(window) as u32) << (WINDOW - 1 - length)))
+}
+
+/// The string at the start of `rest`, if it is short, ASCII and not near the end.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn short_ascii(rest: &[u8]) -> Option<&str> {
+    let (text, high) = in_window(rest)?;
     // SAFETY: none of these bytes has its high bit set, and ASCII is UTF-8.
-    (is_ascii || is_longer_ascii(text)).then(|| unsafe { std::str::from_utf8_unchecked(text) })
+    likely(high == 0).then(|| unsafe { std::str::from_utf8_unchecked(text) })
 }
 
-#[cold]
-#[inline(never)]
-fn is_longer_ascii(text: &[u8]) -> bool {
-    text.is_ascii()
-}
-
-/// Tests up to sixteen bytes as two words, which may reach back but never past the input.
+/// As [`short_ascii`], for 3 to 15 bytes near the end. Four loads cover any such length.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn is_ascii_near_end(bytes: &[u8], start: usize, length: usize) -> Option<bool> {
-    let word = |at: usize| Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
-    let first = start.min(bytes.len().checked_sub(8)?);
-    let head = word(first)?.wrapping_shr(8 * (start - first) as u32);
-    let head = head & (HIGH_BITS >> (4 * (8 - length.min(8))) >> (4 * (8 - length.min(8))));
-    let tail = select_unpredictable(length > 8, word((start + length).max(8) - 8)?, 0);
-    Some(length <= 16 && (head | tail) & HIGH_BITS == 0)
+pub(super) fn last_ascii(rest: &[u8]) -> Option<&str> {
+    if rest.len() >= WINDOW {
+        return None;
+    }
+    let length = short_length(rest);
+    if !likely(length.wrapping_sub(3) <= 12) {
+        return None;
+    }
+    if !likely(length < rest.len()) {
+        return None;
+    }
+    let (last, middle) = (length - 3, (length + 1) / 8 * 4);
+    // SAFETY: no offset is above `last`, where the last four bytes of the string start.
+    let four = |at: usize| unsafe { rest.as_ptr().add(at).cast::<u32>().read_unaligned() };
+    let is_ascii = (four(0) | four(middle) | four(last - middle) | four(last)) & 0x8080_8080 == 0;
+    // SAFETY: as in `short_ascii`.
+    is_ascii.then(|| unsafe { std::str::from_utf8_unchecked(&rest[1..=length]) })
+}
+
+/// As [`short_ascii`], for any text. Only what lies between its ASCII ends is validated.
+#[inline]
+pub(super) fn short_text(rest: &[u8]) -> Option<&str> {
+    let (text, high) = in_window(rest)?;
+    let start = text.len().checked_sub(WINDOW - high.trailing_zeros() as usize)?;
+    let end = text.len().checked_sub(high.leading_zeros() as usize)?;
+    std::str::from_utf8(text.get(start..end)?).ok()?;
+    // SAFETY: it is UTF-8 with ASCII on both sides.
+    Some(unsafe { std::str::from_utf8_unchecked(text) })
 }
 
 /// `bytes` as text.
 #[inline(never)]
 pub(crate) fn utf8(bytes: &[u8]) -> Result<&str> {
+    // `simdutf8` leaves up to 64 bytes to a loop over each, whose end no predictor can guess.
+    let is_ascii = match bytes.len() {
+        ..16 => bytes.is_ascii(),
+        length @ 16..=64 => {
+            let high = |at: usize| bytes[at.min(length - 16)..].first_chunk().map_or(0, high_bits);
+            high(0) | high(16) | high(32) | high(48) == 0
+        }
+        _ => false,
+    };
+    if is_ascii {
+        // SAFETY: ASCII is UTF-8.
+        return Ok(unsafe { std::str::from_utf8_unchecked(bytes) });
+    }
     simdutf8::basic::from_utf8(bytes).map_err(|_| not_utf8())
 }
 

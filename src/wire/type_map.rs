@@ -6,6 +6,8 @@ use std::marker::PhantomData;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::OnceLock;
 
+use super::unlikely;
+
 const SLOTS: usize = 16;
 
 /// Holds one value of each type `V` for each key type `K`. Lifetimes in `K` are ignored.
@@ -13,7 +15,7 @@ pub(crate) struct TypeMap {
     slots: [Link; SLOTS],
 }
 
-type Erased = Box<dyn Any + Send + Sync + UnwindSafe + RefUnwindSafe>;
+type Erased = Box<dyn Entered>;
 type Link = OnceLock<Box<Entry>>;
 
 struct Entry {
@@ -31,33 +33,89 @@ impl TypeMap {
     /// A number for the type `K` that the optimiser works out at compile time. Never zero.
     #[inline]
     pub(crate) fn hash_of<K: ?Sized>() -> u64 {
-        let mut hasher = Fold(0);
-        typeid::of::<K>().hash(&mut hasher);
-        hasher.finish().max(1)
+        fold(typeid::of::<K>()).max(1)
     }
 
     /// The value for `K`, from `make` if there is none yet. Racing threads may each call `make`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn get_or_insert<K: ?Sized, V>(&self, make: impl Fn() -> V) -> &V
-    where
-        V: Any + Send + Sync + UnwindSafe + RefUnwindSafe,
-    {
-        let key = typeid::of::<(PhantomData<K>, V)>();
-        let mut link = &self.slots[Self::hash_of::<(PhantomData<K>, V)>() as usize % SLOTS];
-        let entry = loop {
-            match link.get() {
-                Some(entry) if entry.key == key => break &**entry,
-                Some(entry) => link = &entry.next,
-                None => break insert(link, key, &|| Box::new(make())),
+    pub(crate) fn get_or_insert<K: ?Sized, V: Entered>(&self, make: impl Fn() -> V) -> &V {
+        self.get_or_make(Key::of::<K>(), make)
+    }
+
+    /// As [`Self::get_or_insert`], for code that need not be generic over the key.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn get_or_make<V: Entered>(&self, key: Key<V>, make: impl Fn() -> V) -> &V {
+        self.get(key).unwrap_or_else(|| self.insert(key, make))
+    }
+
+    #[inline]
+    fn slot(&self, key: TypeId) -> &Link {
+        &self.slots[fold(key) as usize % SLOTS]
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn get<V>(&self, key: Key<V>) -> Option<&V> {
+        let mut entry = self.slot(key.id).get()?;
+        loop {
+            if let Some(value) = key.value_in(entry) {
+                return Some(value);
             }
-        };
-        // SAFETY: the key says that the value is a `V`, which is `'static` and so named exactly.
-        unsafe { &*(&raw const *entry.value).cast::<V>() }
+            unlikely();
+            entry = entry.next.get()?;
+        }
+    }
+
+    /// Keeps what `make` gives, unless another thread has been quicker.
+    #[cold]
+    #[inline(never)]
+    fn insert<V: Entered>(&self, key: Key<V>, make: impl Fn() -> V) -> &V {
+        let entry = insert(self.slot(key.id), key.id, &|| Box::new(make()));
+        key.value_in(entry).expect("the entry was found by its key")
     }
 }
 
-#[cold]
-#[inline(never)]
+/// What a [`TypeMap`] can hold.
+pub(crate) trait Entered: Any + Send + Sync + UnwindSafe + RefUnwindSafe {}
+
+impl<V: Any + Send + Sync + UnwindSafe + RefUnwindSafe> Entered for V {}
+
+/// Stands for a type under which a `V` is kept.
+pub(crate) struct Key<V> {
+    /// Invariant: the id of `(PhantomData<K>, V)` for some `K`.
+    id: TypeId,
+    value: PhantomData<fn(V) -> V>,
+}
+
+impl<V> Clone for Key<V> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<V> Copy for Key<V> {}
+
+impl<V: 'static> Key<V> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn of<K: ?Sized>() -> Self {
+        Self { id: typeid::of::<(PhantomData<K>, V)>(), value: PhantomData }
+    }
+}
+
+impl<V> Key<V> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn value_in(self, entry: &Entry) -> Option<&V> {
+        // SAFETY: the key says that the value is a `V`, which is `'static` and so named exactly.
+        (entry.key == self.id).then(|| unsafe { &*(&raw const *entry.value).cast::<V>() })
+    }
+}
+
+#[inline]
+fn fold(id: TypeId) -> u64 {
+    let mut hasher = Fold(0);
+    id.hash(&mut hasher);
+    hasher.finish()
+}
+
 fn insert<'m>(mut link: &'m Link, key: TypeId, make: &dyn Fn() -> Erased) -> &'m Entry {
     // No lock is held around `make`, which may panic or use this map itself.
     let mut fresh = Box::new(Entry { key, value: make(), next: OnceLock::new() });

@@ -10,6 +10,9 @@ mod generate;
 mod naive;
 mod regressions;
 #[cfg(feature = "derive")]
+mod shortcuts;
+mod skips;
+#[cfg(feature = "derive")]
 mod unknown;
 mod wire;
 

@@ -1,11 +1,11 @@
 //! The fast paths for varints and strings look at whole words, so each is tried at every distance
 //! from the ends of its slice, against the plain implementation.
 
-use avro_serde::{Accessor, ErrorKind, extend_vec, from_slice, take_from_slice};
+use avro_serde::{Accessor, ErrorKind, extend_vec, from_slice, take_from_slice, to_vec};
 use integer_encoding::VarInt;
 use pretty_assertions::assert_eq;
 
-use crate::common::schema;
+use crate::common::{bytes, record, schema};
 
 /// Bytes that would mislead a fast path that looked past its value.
 const FILLERS: [u8; 3] = [0, 0x7f, 0xff];
@@ -114,7 +114,47 @@ fn arrays_of_varints_agree_with_single_ones() {
         let parts = std::iter::once(&count).chain(items).chain(&[0]);
         let bytes: Vec<u8> = parts.flat_map(|number| number.encode_var_vec()).collect();
         assert_eq!(from_slice::<Vec<i64>>(&bytes, &longs).unwrap(), items);
-        assert_eq!(avro_serde::to_vec(items, &longs).unwrap(), bytes);
+        assert_eq!(to_vec(items, &longs).unwrap(), bytes);
+    }
+}
+
+#[test]
+fn a_long_array_is_read_and_skipped_as_its_items_are_with_a_fault_at_any_place() {
+    let array = |items| format!(r#"{{"type": "array", "items": "{items}"}}"#);
+    let (longs, ints) = (schema(&array("long")), schema(&array("int")));
+    let fields =
+        format!(r#"{{"name": "skipped", "type": {longs}}}, {{"name": "end", "type": "int"}}"#);
+    let end = Accessor::new(&record("Series", &fields), "end").unwrap();
+    let odd = [
+        // Only an int refuses the first two.
+        ("8080808010", Some(1 << 31)),
+        ("808080808000", Some(0)),
+        ("ffffffffffffffffff01", Some(i64::MIN)),
+        ("ffffffffffffffffff02", None),
+        ("8080808080808080808000", None),
+    ];
+    let mut random = fastrand::Rng::with_seed(3);
+    for (count, widest) in (0..150).step_by(7).flat_map(|count| [(count, 6), (count, 31)]) {
+        let mut number = |_| i64::from(random.i32(..) >> (31 - random.u32(..=widest)));
+        let numbers: Vec<i64> = (0..count).map(&mut number).collect();
+        let encode = |numbers: &[i64]| numbers.iter().flat_map(|n| n.encode_var_vec()).collect();
+        for (at, (varint, value)) in (0..=count).flat_map(|at| odd.map(|odd| (at, odd))) {
+            let (head, tail) = numbers.split_at(at);
+            let header = encode(&[count as i64 + 1]);
+            let parts: [Vec<u8>; 5] = [header, encode(head), bytes(varint), encode(tail), vec![0]];
+            let (datum, path) = (parts.concat(), format!("[{at}]"));
+            let expected = value.map(|value| [head, &[value], tail].concat()).ok_or(path.clone());
+            let blame = |error: avro_serde::Error| error.path().to_owned();
+            assert_eq!(from_slice::<Vec<i64>>(&datum, &longs).map_err(blame), expected);
+            assert_eq!(from_slice::<Vec<i32>>(&datum, &ints).map_err(blame), Err(path));
+            let followed = [&datum[..], &[14], &[0; 70]].concat();
+            assert_eq!(end.get::<i32>(&followed).ok(), value.map(|_| 7), "{datum:02x?}");
+        }
+        let narrow: Vec<i32> = numbers.iter().map(|&number| number as i32).collect();
+        assert_eq!(
+            from_slice::<Vec<i32>>(&to_vec(&numbers, &longs).unwrap(), &ints).unwrap(),
+            narrow
+        );
     }
 }
 

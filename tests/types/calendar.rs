@@ -267,6 +267,22 @@ mod time_types {
     }
 
     #[test]
+    fn a_parsed_schema_needs_no_adapter() {
+        round_trip_by_hints(
+            instant("1970-01-01T00:00:01Z"),
+            logical("timestamp-micros"),
+            &long(1_000_000),
+        );
+        round_trip_by_hints(
+            local("1970-01-01T00:00:01"),
+            logical("local-timestamp-micros"),
+            &long(1_000_000),
+        );
+        round_trip_by_hints(date("1970-01-03"), logical("date"), &long(2));
+        round_trip_by_hints(time("00:00:01"), logical("time-micros"), &long(1_000_000));
+    }
+
+    #[test]
     fn utc_date_time() {
         is_ticks(
             UtcDateTime::from(instant("1969-12-31T23:59:59Z")),

@@ -130,6 +130,13 @@ mod bigdecimal_type {
     }
 
     #[test]
+    fn a_number_too_long_to_be_read_is_not_written() {
+        let long = number(&"7".repeat(10_010));
+        fails(write(&long, logical("big-decimal")), "more than 10000 digits");
+        fails(write(&Fast(long), logical("big-decimal")), "more than 10000 digits");
+    }
+
+    #[test]
     fn a_negative_scale_is_kept() {
         encodes(&Fast(number("1e30")), &[6, 2, 1, 59]);
         assert_eq!(write(&number("1e2"), decimal(3, 0)).unwrap(), [2, 100]);

@@ -21,7 +21,7 @@ pub struct RustType {
     pub custom: Option<TokenStream>,
     /// The place of null in the outermost `Option`, if that must be stated.
     pub null_at: Option<usize>,
-    /// Whether `avro_serde::direct` serves it, which spares a trip through text.
+    /// Whether `avro_serde::direct` serves it, which is the fastest way.
     is_direct: bool,
 }
 

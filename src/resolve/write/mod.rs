@@ -11,10 +11,11 @@ mod unions;
 use std::sync::Arc;
 
 use super::Side;
-use crate::error::Result;
-use crate::reflect::AvroSchema;
+use crate::error::{Result, lend};
+use crate::reflect::{AvroSchema, SchemaOf};
 use crate::schema::Schema;
 use crate::schema::model::{Graph, NodeId};
+use crate::wire::Key;
 use compile::Compiler;
 use op::{RecordWrite, WriteOp};
 
@@ -35,8 +36,16 @@ impl WriteProgram {
     /// The program that writes a `T` under `target`, compiled on first use and kept in `target`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn cached<T: AvroSchema + ?Sized>(target: &Schema) -> Result<&Self> {
-        let compile = || Schema::of::<T>().map(|source| Self::compile(source, target));
-        target.memo().get_or_insert::<T, _>(compile).as_ref().map_err(Clone::clone)
+        lend(match target.memo().get(Key::of::<T>()) {
+            Some(compiled) => compiled,
+            None => Self::first_use(target, Key::of::<T>(), Schema::of::<T>),
+        })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn first_use(target: &Schema, key: Key<Result<Self>>, source: SchemaOf) -> &Result<Self> {
+        target.memo().get_or_make(key, || source().map(|source| Self::compile(source, target)))
     }
 
     #[inline(never)]

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use crate::error::Error;
 use crate::logical::Extent;
 use crate::resolve::op::Name;
+use crate::resolve::quick::Quick;
 use crate::schema::LogicalType;
 use crate::schema::model::NodeId;
 use crate::schema::name::NameTable;
@@ -44,6 +45,23 @@ pub(crate) enum WriteOp {
     Byte,
     /// A mismatch, reported if a value gets here.
     Fail(Error),
+}
+
+impl WriteOp {
+    pub(super) fn quick(&self) -> Quick {
+        match self {
+            Self::Boolean => Quick::BOOLEAN,
+            Self::Int(_) => Quick::INT,
+            Self::Long(_) => Quick::LONG,
+            Self::Float => Quick::FLOAT,
+            Self::Double => Quick::DOUBLE,
+            Self::String { .. } => Quick::STRING,
+            Self::Optional(optional) if (optional.null_byte, optional.some_byte) == (0, 2) => {
+                optional.some.quick().optional()
+            }
+            _ => Quick::NONE,
+        }
+    }
 }
 
 /// A logical type whose values need converting or checking.
@@ -164,6 +182,8 @@ pub(crate) struct RecordWrite {
     pub(crate) indexes: NameTable<Name, usize>,
     /// The keys of the source's fields in its own order, for a tuple.
     pub(crate) tuple_keys: Box<[Name]>,
+    /// The field that the source gives first, and then for each field the one that it gives next.
+    pub(crate) successors: Box<[usize]>,
     pub(crate) target: NodeId,
 }
 
@@ -172,6 +192,7 @@ pub(crate) struct FieldWrite {
     /// The name under which the value is expected to bring this field.
     pub(crate) key: Box<str>,
     pub(crate) op: WriteOp,
+    pub(crate) quick: Quick,
     pub(crate) omitted: Omitted,
 }
 

@@ -40,7 +40,7 @@ impl<'a> Compiler<'a> {
                 None => "\0",
             };
             let op = self.value(given.unwrap_or(Side::plain(field.ty())), field.ty());
-            FieldWrite { key: key.into(), op, omitted }
+            FieldWrite { key: key.into(), quick: op.quick(), op, omitted }
         });
         let fields = fields.collect();
 
@@ -60,8 +60,26 @@ impl<'a> Compiler<'a> {
         });
         let unclaimed = names.chain(aliases).filter(|(name, _)| is_free(name.as_ref()));
         let indexes = given.chain(unclaimed).collect();
-        RecordWrite { fields, indexes, tuple_keys, target: target.id }
+        RecordWrite {
+            fields,
+            indexes,
+            tuple_keys,
+            successors: successors(&givers),
+            target: target.id,
+        }
     }
+}
+
+/// As [`RecordWrite::successors`]. A field that nothing is known to follow has the one after it.
+fn successors(givers: &[Option<usize>]) -> Box<[usize]> {
+    let mut given: Vec<_> =
+        givers.iter().zip(0..).filter_map(|(giver, index)| Some(((*giver)?, index))).collect();
+    given.sort_unstable();
+    let (mut successors, mut slot): (Box<[_]>, _) = ((0..=givers.len()).collect(), 0);
+    for (_, index) in given {
+        (successors[slot], slot) = (index, index + 1);
+    }
+    successors
 }
 
 /// For each field of `target`, the field of `source` that gives its value. Both sides' aliases count.

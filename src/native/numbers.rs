@@ -1,11 +1,8 @@
 //! Decimals and UUIDs without their text.
 
-use super::{Noted, noted};
+use super::Noted;
 use crate::error::Error;
 use crate::sideband::Note;
-
-#[cfg(feature = "uuid")]
-noted!(uuid::Uuid);
 
 #[cfg(feature = "uuid")]
 impl Noted for uuid::Uuid {
@@ -16,15 +13,12 @@ impl Noted for uuid::Uuid {
         Some(Note::Uuid(self.into_bytes()))
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn from_note(note: &Note) -> Option<Result<Self, Error>> {
         let Note::Uuid(bytes) = note else { return None };
         Some(Ok(Self::from_bytes(*bytes)))
     }
 }
-
-#[cfg(feature = "rust_decimal")]
-noted!(rust_decimal::Decimal);
 
 #[cfg(feature = "rust_decimal")]
 impl Noted for rust_decimal::Decimal {
@@ -33,19 +27,25 @@ impl Noted for rust_decimal::Decimal {
         Some(Note::Decimal(crate::logical::Decimal::new(self.mantissa(), self.scale() as i32)))
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn from_note(note: &Note) -> Option<Result<Self, Error>> {
         let Note::Decimal(decimal) = note else { return None };
         let fitted = decimal
             .clone()
             .fit_96_bits()
             .map_err(|_| super::out_of_range("a decimal beyond 96 bits or 28 places"));
-        Some(fitted.map(|(unscaled, scale)| Self::from_i128_with_scale(unscaled, scale)))
+        Some(fitted.map(|(unscaled, scale)| {
+            let size = unscaled.unsigned_abs();
+            Self::from_parts(
+                size as u32,
+                (size >> 32) as u32,
+                (size >> 64) as u32,
+                unscaled < 0,
+                scale,
+            )
+        }))
     }
 }
-
-#[cfg(feature = "bigdecimal")]
-noted!(bigdecimal::BigDecimal);
 
 #[cfg(feature = "bigdecimal")]
 impl Noted for bigdecimal::BigDecimal {

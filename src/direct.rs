@@ -1,8 +1,7 @@
-//! One `#[serde(with)]` adapter that skips the text for times, decimals and UUIDs.
+//! One `#[serde(with)]` adapter that passes times, decimals and UUIDs as numbers.
 //!
-//! Those types speak only text or tuples to serde. They work here with no attribute, but through
-//! this adapter they pass as numbers, which is several times faster. It also lets a `SystemTime` be
-//! before 1970. The schema is the same with it and without, and so is what other formats see.
+//! It lets a `SystemTime` be before 1970. The other types need no attribute, and are somewhat
+//! faster with it. The schema is the same with it and without, and so is what other formats see.
 //!
 //! ```
 //! use std::time::{Duration, SystemTime};
@@ -20,19 +19,16 @@
 //! # Ok::<(), avro_serde::Error>(())
 //! ```
 
-mod calendar;
-#[cfg(any(feature = "uuid", feature = "rust_decimal", feature = "bigdecimal"))]
-mod numbers;
-
 use std::fmt;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 
-use serde::de::{self, DeserializeOwned, Visitor};
+use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::error::{Error, error};
+use crate::native::Noted;
 use crate::sideband::{self, DIRECT, Note, PACKED, UUID};
+use crate::wire::foreign_types;
 
 /// A type that this adapter serves: `SystemTime`, the types of the `chrono`, `jiff`, `time`,
 /// `uuid`, `rust_decimal` and `bigdecimal` features, and an `Option` or `Vec` of any of them.
@@ -92,34 +88,26 @@ impl<T: Direct> Direct for Vec<T> {
     }
 }
 
-/// A type that converts to and from a [`Note`].
-trait Noted: Serialize + DeserializeOwned {
-    /// The newtype name under which it asks to be read.
-    const REQUEST: &str = DIRECT;
-
-    fn to_note(&self) -> Option<Note>;
-
-    /// Nothing if the note is of another kind.
-    fn from_note(note: &Note) -> Option<Result<Self, Error>>;
-}
-
 /// Implements [`Direct`] for a type that is [`Noted`].
 macro_rules! noted {
-    ($type:ty) => {
-        impl $crate::direct::Direct for $type {
+    ($(#[$gate:meta])? $type:ty) => {
+        $(#[$gate])?
+        impl Direct for $type {
             #[inline]
-            fn write<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                $crate::direct::write_noted(self, serializer)
+            fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                write_noted(self, serializer)
             }
 
             #[inline]
-            fn read<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                $crate::direct::read_noted(deserializer)
+            fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                read_noted(deserializer)
             }
         }
     };
 }
-use noted;
+
+noted!(std::time::SystemTime);
+foreign_types!(noted);
 
 #[inline]
 fn write_noted<T: Noted, S: Serializer>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
@@ -179,9 +167,4 @@ impl<'de, T: Noted> Visitor<'de> for NoteVisitor<T> {
     fn visit_newtype_struct<D: Deserializer<'de>>(self, deserializer: D) -> Result<T, D::Error> {
         T::deserialize(deserializer)
     }
-}
-
-#[cold]
-fn out_of_range(what: impl fmt::Display) -> Error {
-    error!(InvalidValue, "{what:.60}")
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use super::{Noted, noted, out_of_range};
+use super::{Noted, out_of_range};
 use crate::error::Error;
 use crate::logical::Moment;
 use crate::schema::{LogicalType, TimeUnit};
@@ -13,8 +13,6 @@ const INSTANT: LogicalType = LogicalType::Timestamp(TimeUnit::Nanos);
 /// Each entry is a type, its kind, its conversion to a moment, and its conversion from one.
 macro_rules! moments {
     ($($type:ty: $kind:expr, $to:expr, $from:expr;)*) => {$(
-        noted!($type);
-
         impl Noted for $type {
             #[inline]
             fn to_note(&self) -> Option<Note> {
@@ -22,7 +20,7 @@ macro_rules! moments {
                 Some(Note::Moment($kind, to(*self)?))
             }
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn from_note(note: &Note) -> Option<Result<Self, Error>> {
                 let from: fn(Moment) -> Option<Self> = $from;
                 let Note::Moment(logical, moment) = *note else { return None };

@@ -1,0 +1,22 @@
+//! The commonest ops in one byte, for both directions.
+
+/// An op that needs nothing but its tag, as one byte: a plain value, alone or after a null.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Quick(u8);
+
+impl Quick {
+    /// Any other op.
+    pub(crate) const NONE: Self = Self(0);
+    pub(crate) const BOOLEAN: Self = Self(1);
+    pub(crate) const INT: Self = Self(2);
+    pub(crate) const LONG: Self = Self(3);
+    pub(crate) const FLOAT: Self = Self(4);
+    pub(crate) const DOUBLE: Self = Self(5);
+    pub(crate) const STRING: Self = Self(6);
+
+    /// The union of null and then `self`.
+    #[inline]
+    pub(crate) const fn optional(self) -> Self {
+        Self(self.0 + 8)
+    }
+}
