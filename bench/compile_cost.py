@@ -11,6 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PROJECT = ROOT / "target" / "compile_cost"
+ROUNDS = 4
 TYPES = ["i64", "i32", "String", "f64", "bool", "Option<String>", "Vec<i64>", "String"]
 # For each program: its extra derive, and how it reads a `T` from `bytes` and writes it again.
 PROGRAMS = {
@@ -64,11 +65,15 @@ def main() -> None:
     )
     print("| Profile | Crate | CPU seconds | KB in all | KB for each struct |\n|---|---|--:|--:|--:|")
     for release in (True, False):
-        for name, (derive, body) in PROGRAMS.items():
-            # This also builds the dependencies, which are not timed.
-            _, fixed = build(name, source(derive, body, 4), release)
-            seconds, size = build(name, source(derive, body, 100), release)
-            profile, each = "release" if release else "debug", (size - fixed) / 96_000
+        # This also builds the dependencies, which are not timed.
+        fixed = {name: build(name, source(*parts, 4), release)[1] for name, parts in PROGRAMS.items()}
+        rounds = [
+            {name: build(name, source(*parts, 100), release) for name, parts in PROGRAMS.items()}
+            for _ in range(ROUNDS)
+        ]
+        for name in PROGRAMS:
+            seconds, size = min(results[name] for results in rounds)
+            profile, each = "release" if release else "debug", (size - fixed[name]) / 96_000
             print(f"| {profile} | {name} | {seconds:.1f} | {size // 1000} | {each:.1f} |", flush=True)
 
 
