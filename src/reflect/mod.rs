@@ -86,6 +86,3 @@ impl Schema {
         lend(SCHEMAS.get_or_make(key, || builder::build(ty)))
     }
 }
-
-/// [`Schema::of`] for some type.
-pub(crate) type SchemaOf = fn() -> Result<&'static Schema>;

@@ -1,5 +1,6 @@
 //! Two schemas in, a program out: for reading, for writing, or for skipping.
 
+mod cache;
 mod compatibility;
 mod compile;
 mod faults;

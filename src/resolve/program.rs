@@ -5,12 +5,11 @@ use std::sync::Arc;
 use super::compile::Compiler;
 use super::op::{Name, NodeRef, Op, RecordOp};
 use super::skip::SkipTable;
-use super::{Side, faults};
-use crate::error::{Result, lend};
-use crate::reflect::{AvroSchema, SchemaOf};
+use super::{Side, cache, faults};
+use crate::error::Result;
+use crate::reflect::AvroSchema;
 use crate::schema::model::Graph;
 use crate::schema::{Schema, Type};
-use crate::wire::Key;
 
 /// What a [`Decoder`](crate::Decoder) does to read one schema as another.
 ///
@@ -64,16 +63,7 @@ impl Program {
     /// The program that reads `writer` into `T`, compiled on first use and kept in `writer`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn cached<T: AvroSchema + ?Sized>(writer: &Schema) -> Result<&Self> {
-        lend(match writer.memo().get(Key::of::<T>()) {
-            Some(compiled) => compiled,
-            None => Self::first_use(writer, Key::of::<T>(), Schema::of::<T>),
-        })
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn first_use(writer: &Schema, key: Key<Result<Self>>, reader: SchemaOf) -> &Result<Self> {
-        writer.memo().get_or_make(key, || Self::derived(writer, reader()?))
+        cache::program::<T, _>(writer, Self::derived)
     }
 
     fn derived(writer: &Schema, reader: &'static Schema) -> Result<Self> {

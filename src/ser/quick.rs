@@ -4,7 +4,7 @@
 //! unusual share one call, which keeps each struct's code small.
 
 use crate::resolve::quick::Quick;
-use crate::wire::{Erased, Output};
+use crate::wire::{Erased, Output, put_long_outlined};
 
 /// A value of one of the types that [`Plain::of`] knows.
 #[derive(Clone, Copy)]
@@ -53,6 +53,7 @@ impl<'v> Plain<'v> {
         None
     }
 
+    /// Longs and text are calls, which take a twentieth more time, and a third less code for each struct.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn append_to(self, out: &mut Vec<u8>) {
         if self.is_optional {
@@ -61,19 +62,12 @@ impl<'v> Plain<'v> {
         match self.content {
             None => {}
             Some(Content::Boolean(flag)) => out.push(flag.into()),
-            Some(Content::Varint(number)) => put_long(out, number),
+            Some(Content::Varint(number)) => put_long_outlined(out, number),
             Some(Content::Float(number)) => out.extend_from_slice(&number.to_le_bytes()),
             Some(Content::Double(number)) => out.extend_from_slice(&number.to_le_bytes()),
             Some(Content::Text(text)) => put_text(out, text),
         }
     }
-}
-
-// As calls, these two take a twentieth more time, and a third less code for each struct.
-
-#[inline(never)]
-fn put_long(out: &mut Vec<u8>, number: i64) {
-    out.put_long(number);
 }
 
 #[inline(never)]

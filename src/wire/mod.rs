@@ -20,10 +20,10 @@ pub(crate) use cast::{
 pub(crate) use cursor::Cursor;
 pub(crate) use foreign::foreign_types;
 pub(crate) use input::Input;
-pub(crate) use output::Output;
+pub(crate) use output::{Output, put_long_outlined};
 pub(crate) use run::Run;
 pub(crate) use text::utf8;
-pub(crate) use type_map::{Key, TypeMap};
+pub(crate) use type_map::{Entered, Key, TypeMap};
 
 /// Tells the optimiser to lay the current path out of the way of the usual one.
 #[cold]

@@ -63,7 +63,7 @@ impl Output for Vec<u8> {
         if length < 64 {
             self.push(length as u8 * 2);
         } else {
-            put_outlined(self, length as i64);
+            put_long_outlined(self, length as i64);
         }
     }
 
@@ -130,7 +130,8 @@ fn put_into_little_room(out: &mut Vec<u8>, value: i64) {
     out.extend_from_slice(&encoded[..size]);
 }
 
+/// [`Output::put_long`] as a call, where inlining it would cost too much code.
 #[inline(never)]
-fn put_outlined(out: &mut Vec<u8>, value: i64) {
+pub(crate) fn put_long_outlined(out: &mut Vec<u8>, value: i64) {
     out.put_long(value);
 }

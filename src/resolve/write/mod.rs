@@ -10,12 +10,11 @@ mod unions;
 
 use std::sync::Arc;
 
-use super::Side;
-use crate::error::{Result, lend};
-use crate::reflect::{AvroSchema, SchemaOf};
+use super::{Side, cache};
+use crate::error::Result;
+use crate::reflect::AvroSchema;
 use crate::schema::Schema;
 use crate::schema::model::{Graph, NodeId};
-use crate::wire::Key;
 use compile::Compiler;
 use op::{RecordWrite, WriteOp};
 
@@ -36,16 +35,11 @@ impl WriteProgram {
     /// The program that writes a `T` under `target`, compiled on first use and kept in `target`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn cached<T: AvroSchema + ?Sized>(target: &Schema) -> Result<&Self> {
-        lend(match target.memo().get(Key::of::<T>()) {
-            Some(compiled) => compiled,
-            None => Self::first_use(target, Key::of::<T>(), Schema::of::<T>),
-        })
+        cache::program::<T, _>(target, Self::derived)
     }
 
-    #[cold]
-    #[inline(never)]
-    fn first_use(target: &Schema, key: Key<Result<Self>>, source: SchemaOf) -> &Result<Self> {
-        target.memo().get_or_make(key, || source().map(|source| Self::compile(source, target)))
+    fn derived(target: &Schema, source: &'static Schema) -> Result<Self> {
+        Ok(Self::compile(source, target))
     }
 
     #[inline(never)]
