@@ -1,5 +1,8 @@
 //! The manual. Its examples are compiled and run as tests.
 
+#[doc = include_str!("../docs/recipes.md")]
+pub mod recipes {}
+
 #[doc = include_str!("../docs/types.md")]
 pub mod types {}
 

@@ -7,6 +7,7 @@ mod branch_index;
 mod compiled;
 mod parse;
 mod print;
+mod report;
 mod transcoders;
 
 use serde::Serialize;

@@ -18,6 +18,7 @@ mod protocol;
 mod protocol_parse;
 pub(crate) mod shape;
 mod signature;
+mod subschema;
 pub(crate) mod tree;
 mod validate;
 mod view;

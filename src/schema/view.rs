@@ -232,15 +232,7 @@ impl<'a> Type<'a> {
 
     /// Whether this type, or any inside it, has a logical type.
     pub(crate) fn holds_logical_type(self) -> bool {
-        let (mut pending, mut seen) = (vec![self], std::collections::HashSet::new());
-        while let Some(ty) = pending.pop() {
-            if ty.logical_type().is_some() {
-                return true;
-            }
-            let children = ty.branches().chain(ty.items()).chain(ty.fields().map(Field::ty));
-            pending.extend(children.filter(|child| seen.insert(child.id)));
-        }
-        false
+        self.descendants().any(|ty| ty.logical_type().is_some())
     }
 
     pub(crate) fn is_null(self) -> bool {
