@@ -9,7 +9,8 @@ use avro_serde_arrow::BatchReaderBuilder;
 use indicatif::ProgressBar;
 
 use super::batch_output::BatchOutput;
-use super::input::{self, Input};
+use super::files::{self, Kind};
+use super::input::Input;
 use super::output::Output;
 use super::printer::{Format, Printer, Transcoder, View};
 use super::settings::{Settings, with_flags};
@@ -52,9 +53,9 @@ fn byte_range(text: &str) -> Result<Range<u64>> {
 
 impl Cat {
     /// Returns the finished output, for the caller to commit.
-    pub fn run(self, settings: &Settings) -> Result<Output> {
-        // Check every file before anything is written.
-        self.sources.files.iter().try_for_each(|path| input::ensure_not_stdout(path))?;
+    pub fn run(mut self, settings: &Settings) -> Result<Output> {
+        self.sources.files =
+            files::expand_for_output(&self.sources.files, Kind::Containers, &self.output)?;
         if matches!(self.view.format, Format::Arrow | Format::Parquet) {
             return self.write_batches(settings);
         }

@@ -8,7 +8,8 @@ use anyhow::{Context, Result, ensure};
 use avro_serde::container::{Codec, Header, Reader, Writer, WriterBuilder};
 use avro_serde::{Decoder, Limits, Schema, Value};
 
-use super::input::{self, Input};
+use super::files::{self, Kind};
+use super::input::Input;
 use super::output::{Destination, Output};
 use super::settings::Settings;
 
@@ -26,9 +27,9 @@ pub struct Concat {
 
 impl Concat {
     /// Returns the finished output, for the caller to commit.
-    pub fn run(self, settings: &Settings) -> Result<Output> {
-        // Check every file before anything is written.
-        self.files.iter().try_for_each(|path| input::ensure_not_stdout(path))?;
+    pub fn run(mut self, settings: &Settings) -> Result<Output> {
+        self.files =
+            files::expand_for_output(&self.files, Kind::Containers, &self.destination.output)?;
         let open = |path: &Path| -> Result<_> {
             let input = Input::open(path)?.with_progress(false);
             Ok((input.name.clone(), input.container(settings.limits())?))

@@ -20,6 +20,7 @@ mod csv_output;
 mod csv_rows;
 mod definitions;
 mod delimited;
+mod files;
 mod formats;
 mod framing;
 mod hex_input;

@@ -15,7 +15,7 @@ use super::replacement::Replacement;
 pub struct Destination {
     /// The file to write. It is replaced only on success
     #[arg(short, long, value_name = "FILE", default_value = "-")]
-    output: PathBuf,
+    pub output: PathBuf,
     /// How to compress the blocks
     #[arg(long, value_parser = codecs())]
     codec: Option<Codec>,

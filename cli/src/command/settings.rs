@@ -9,6 +9,7 @@ use avro_serde::schema::Parser;
 use avro_serde::{Limits, Protocol, Schema};
 
 use super::definitions::{Definitions, split_choice};
+use super::files;
 use super::input::{self, CONTAINER_MAGIC, Input};
 use super::registry::RegistryOptions;
 use super::schema_walk;
@@ -122,7 +123,7 @@ impl Settings {
     /// The texts of the `--include` files, and a phrase that says which file is which text.
     pub fn included(&self) -> Result<(String, Vec<String>)> {
         let (mut names, mut texts) = (String::new(), Vec::new());
-        for path in &self.include {
+        for path in &files::expand(&self.include, files::Kind::Schemas)? {
             let (name, file) = self.schema_file(path)?;
             names += &format!(", with {name} as text {}", texts.len() + 2);
             texts.push(file.into_text());
@@ -152,6 +153,10 @@ impl Settings {
     pub fn unparsed_file(&self, path: &Path) -> Result<(String, SchemaFile)> {
         if let Some(found) = self.registry.schema(path, self.limits())? {
             return Ok((path.display().to_string(), SchemaFile::Parsed(found.schema)));
+        }
+        if files::is_folder_or_pattern(path) {
+            let schema = self.shared_schema(&[path.to_owned()])?;
+            return Ok((path.display().to_string(), SchemaFile::Parsed(schema)));
         }
         let input = Input::open(path)?;
         let name = input.name.clone();
