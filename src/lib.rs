@@ -84,6 +84,8 @@ pub use reflect::definition as __private;
 pub use reflect::{AvroSchema, Description};
 pub use resolve::{Compatibility, Problem, Program, Version, compatibility};
 pub use schema::{Protocol, Schema};
+#[doc(hidden)]
+pub use ser::extend_vec_within;
 pub use ser::{Encoder, extend_vec, to_vec, to_writer};
 pub use side_channel::UnknownFields;
 #[cfg(feature = "shortcut_switch")]

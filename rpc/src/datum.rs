@@ -18,7 +18,7 @@ use crate::limits::Limits;
 pub(crate) struct Resolution {
     writer: Schema,
     reader: Schema,
-    limits: avro_serde::Limits,
+    pub limits: avro_serde::Limits,
     /// An entry for each Rust type used so far, keyed by the address of its derived schema.
     compiled: RwLock<Vec<(&'static Schema, Compiled)>>,
 }
@@ -44,7 +44,10 @@ impl Resolution {
         match to_protocol {
             None => to_type.decode(datum),
             Some(decoder) => {
-                to_type.decode(&avro_serde::to_vec(&decoder.decode::<Value>(datum)?, &self.reader)?)
+                let (value, mut converted) =
+                    (decoder.decode::<Value>(datum)?, Vec::with_capacity(datum.len()));
+                encode(&mut converted, &value, &self.reader, &self.limits)?;
+                to_type.decode(&converted)
             }
         }
     }
@@ -114,11 +117,12 @@ pub(crate) fn encode<T: AvroSchema + Serialize + ?Sized>(
     output: &mut Vec<u8>,
     value: &T,
     schema: &Schema,
+    limits: &avro_serde::Limits,
 ) -> Result<()> {
     if size_of_val(value) == 0 && is_empty_record(schema) && holds_nothing(Schema::of::<T>()?) {
         return Ok(());
     }
-    avro_serde::extend_vec(output, value, schema)
+    avro_serde::extend_vec_within(output, value, schema, limits)
 }
 
 fn is_unit<T>(derived: &Schema) -> bool {

@@ -37,7 +37,7 @@ pub struct Limits {
     pub frame_timeout: Duration,
     /// How long a client waits for a call or for its first connection. The default is 60 seconds.
     pub call_timeout: Duration,
-    /// The limits on each request, response and error that is decoded, such as its depth.
+    /// The limits on each request, response and error that is encoded or decoded, such as its depth.
     pub values: avro_serde::Limits,
     /// Keeps the struct open to new limits, while still allowing `..Limits::default()`.
     #[doc(hidden)]

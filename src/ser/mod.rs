@@ -77,9 +77,9 @@ pub fn extend_vec<T: AvroSchema + Serialize + ?Sized>(
     extend_vec_within(buffer, value, schema, &Limits::DEFAULT)
 }
 
-/// As [`extend_vec`], with the limits of a file or message writer.
+/// As [`extend_vec`], with the limits of a file writer, a message writer or `avro_serde_rpc`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(crate) fn extend_vec_within<T: AvroSchema + Serialize + ?Sized>(
+pub fn extend_vec_within<T: AvroSchema + Serialize + ?Sized>(
     buffer: &mut Vec<u8>,
     value: &T,
     schema: &Schema,

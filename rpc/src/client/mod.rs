@@ -151,7 +151,7 @@ impl Client {
         let schema = endpoint.local.message(name)?.request();
         let mut output = Vec::with_capacity(256);
         put_request_head(&mut output, metadata, name);
-        datum::encode(&mut output, request, schema).map_err(|error| {
+        datum::encode(&mut output, request, schema, &endpoint.limits.values).map_err(|error| {
             Error::avro(error).context(format_args!("the request does not fit `{name}`"))
         })?;
         check_size(output.len(), endpoint.limits.max_frame_bytes)?;

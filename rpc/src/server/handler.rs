@@ -176,11 +176,11 @@ where
         let request = resolution.decode(parameters);
         let request = request.map_err(|e| Error::avro(e).context("cannot read the request"))?;
         let running = handler.clone()(request, context.clone());
-        let schemas = schemas.clone();
+        let (schemas, limits) = (schemas.clone(), resolution.limits);
         Ok(Box::pin(async move {
             let result = running.await.map_err(E::into_failure);
             let metadata = mem::take(&mut *context.response_metadata());
-            encode_response(&result, &metadata, &schemas.0, &schemas.1).map_err(|error| {
+            encode_response(&result, &metadata, &schemas.0, &schemas.1, &limits).map_err(|error| {
                 Error::new(ErrorKind::Handler, error)
                     .context("what the handler returned does not fit the server's protocol")
             })
@@ -193,16 +193,17 @@ fn encode_response<R: AvroSchema + Serialize, E: AvroSchema + Serialize>(
     metadata: &Metadata,
     response: &Schema,
     errors: &Schema,
+    limits: &avro_serde::Limits,
 ) -> avro_serde::Result<Vec<u8>> {
     let mut output = Vec::with_capacity(256);
     match result {
         Ok(value) => {
             put_response_head(&mut output, metadata, false);
-            datum::encode(&mut output, value, response)?;
+            datum::encode(&mut output, value, response, limits)?;
         }
         Err(Failure::Declared(error)) => {
             put_response_head(&mut output, metadata, true);
-            datum::encode(&mut output, error, errors)?;
+            datum::encode(&mut output, error, errors, limits)?;
         }
         Err(Failure::Undeclared(text)) => put_undeclared(&mut output, metadata, text),
     }

@@ -63,14 +63,14 @@ impl Codec {
         self.in_frame
     }
 
-    /// Appends a frame of one buffer, or of none if `payload` is empty.
+    /// Appends a frame of one buffer. Java's Netty decoder never finishes a frame that has none.
     pub fn put(&self, output: &mut BytesMut, serial: u32, payload: &[u8]) {
         output.reserve(payload.len() + 12);
         if self.is_netty {
             output.put_u32(serial);
-            output.put_u32((!payload.is_empty()).into());
+            output.put_u32(1);
         }
-        if !payload.is_empty() {
+        if self.is_netty || !payload.is_empty() {
             output.put_u32(payload.len() as u32);
             output.put_slice(payload);
         }

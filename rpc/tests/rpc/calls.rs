@@ -1,7 +1,7 @@
 //! Requests, responses and errors, with equal protocols and evolved ones.
 
 use avro_serde::{AvroSchema, Value};
-use avro_serde_rpc::{Client, Context, ErrorKind, Metadata, NoError, Server, Transport};
+use avro_serde_rpc::{Client, Context, ErrorKind, Limits, Metadata, NoError, Server, Transport};
 use pretty_assertions::assert_eq;
 use serde::{Deserialize, Serialize};
 
@@ -289,4 +289,59 @@ fn a_bad_url_is_refused_without_showing_its_secrets() {
     }
     let builder = Client::builder("http://localhost", &protocol(V1)).header("a", "b\r\nc: d");
     assert_eq!(builder.build().unwrap_err().to_string(), "the header `a` has an invalid value");
+}
+
+#[test]
+fn a_raised_depth_applies_to_requests_responses_and_errors() {
+    #[derive(AvroSchema, Serialize, Deserialize, Debug, PartialEq)]
+    struct Link {
+        next: Option<Box<Link>>,
+    }
+    #[derive(AvroSchema, Serialize, Deserialize, Debug, PartialEq)]
+    struct Chain {
+        link: Link,
+    }
+    const CLIENT: &str = r#"{"protocol": "Chains", "types": [
+        {"type": "record", "name": "Link", "fields": [{"name": "next", "type": ["null", "Link"]}]},
+        {"type": "error", "name": "Chain", "fields": [{"name": "link", "type": "Link"}]}
+    ], "messages": {
+        "echo": {"request": [{"name": "link", "type": "Link"}], "response": "Link"},
+        "fail": {"request": [{"name": "link", "type": "Link"}], "response": "null", "errors": ["Chain"]}
+    }}"#;
+    // The Rust type lacks this parameter, so the server converts the request through a `Value`.
+    let evolved = CLIENT.replacen(
+        r#""request": ["#,
+        r#""request": [{"name": "n", "type": "int", "default": 0},"#,
+        1,
+    );
+    let link = || (0..300).fold(Link { next: None }, |next, _| Link { next: Some(next.into()) });
+    let values = avro_serde::Limits { max_depth: 400, ..Default::default() };
+    let limits = Limits { values, ..Limits::default() };
+    let calls = async move || {
+        let echo = async |chain: Chain| Ok::<_, NoError>(chain.link);
+        let fail = async |chain: Chain| Err::<(), _>(chain);
+        let server = Server::new(&protocol(&evolved)).handle("echo", echo).unwrap();
+        let server = server.handle("fail", fail).unwrap().with_limits(limits);
+        let url = url(Transport::Netty, listen(&server, Transport::Netty).await);
+        let builder = || Client::builder(&url, &protocol(CLIENT));
+        let (client, chain) =
+            (builder().with_limits(limits).build().unwrap(), Chain { link: link() });
+        assert_eq!(client.call::<_, Link, NoError>("echo", &chain).await.unwrap(), link());
+        let error = client.call::<_, (), Chain>("fail", &chain).await.unwrap_err();
+        assert_eq!(error.declared(), Some(&chain));
+
+        let client = builder().build().unwrap();
+        let error = client.call::<_, Link, NoError>("echo", &chain).await.unwrap_err();
+        assert!(error.to_string().contains("max_depth"), "{error}");
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let thread = std::thread::Builder::new().stack_size(64 << 20);
+    thread.spawn(move || runtime.block_on(calls())).unwrap().join().unwrap();
+}
+
+#[tokio::test]
+async fn the_empty_answer_to_a_ping_is_one_netty_buffer() {
+    let mut raw = crate::raw::Raw::connected(&server_v1(), Transport::Netty).await;
+    raw.send(9, &[0, 0]).await;
+    assert_eq!(raw.read(12).await, [0, 0, 0, 9, 0, 0, 0, 1, 0, 0, 0, 0]);
 }

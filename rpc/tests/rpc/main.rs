@@ -6,3 +6,4 @@ mod connections;
 mod mail;
 mod peers;
 mod raw;
+mod tls;

@@ -88,7 +88,7 @@ impl Raw {
         self.stream.write_all(bytes).await.unwrap();
     }
 
-    async fn read(&mut self, length: usize) -> Vec<u8> {
+    pub async fn read(&mut self, length: usize) -> Vec<u8> {
         let mut bytes = vec![0; length];
         self.stream.read_exact(&mut bytes).await.unwrap();
         bytes
