@@ -1,6 +1,6 @@
 //! The routes of Confluent's API, and the habits of the servers that imitate it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::hash::Hash;
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use crate::cache::Cache;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::http::{Http, Request};
 use crate::limits::Limits;
-use crate::model::{Reference, Verdict, Version, null_as_default};
+use crate::model::{Reference, SubjectVersion, Verdict, Version, null_as_default};
 use crate::rules::RuleSet;
 use crate::subject;
 
@@ -160,7 +160,12 @@ impl Api {
     }
 
     pub(crate) async fn look_up(&self, subject: &str, submission: &Submission) -> Result<Document> {
-        self.send(self.post(&["subjects", subject], submission)?).await
+        let mut found: Document = self.send(self.post(&["subjects", subject], submission)?).await?;
+        // Karapace leaves the references out of this answer.
+        if found.references.is_empty() {
+            found.references.clone_from(&submission.references);
+        }
+        Ok(found)
     }
 
     pub(crate) async fn dry_run(&self, subject: &str, submission: &Submission) -> Result<Verdict> {
@@ -199,22 +204,47 @@ impl Api {
         Ok(found.pop().map_or_else(|| subject::of_topic(topic, part), |only| only.subject))
     }
 
-    /// All pages of a list. Some servers cut a page short of its `limit` and others ignore paging,
-    /// so the list ends only at a page with nothing new.
+    /// Confluent lists the subjects of all contexts, but the schemas of only one at a time. Its
+    /// wildcard for contexts would be an ordinary prefix to other servers.
+    pub(crate) async fn schemas(&self) -> Result<Vec<SubjectVersion>> {
+        let subjects: Vec<String> = self.list(&["subjects"]).await?;
+        let contexts = subjects.iter().filter_map(|subject| subject::context(subject));
+        let prefixes = contexts.map(|name| format!(":.{name}:")).collect();
+        self.list_with_prefixes(&["schemas"], prefixes).await
+    }
+
     pub(crate) async fn list<T>(&self, segments: &[&str]) -> Result<Vec<T>>
     where
         T: DeserializeOwned + Clone + Eq + Hash,
     {
+        self.list_with_prefixes(segments, BTreeSet::new()).await
+    }
+
+    /// All pages of a list, and then those for each `subjectPrefix`. Some servers cut a page short of
+    /// its `limit` and others ignore paging, so a list ends only at a page with nothing new.
+    async fn list_with_prefixes<T>(
+        &self,
+        segments: &[&str],
+        mut prefixes: BTreeSet<String>,
+    ) -> Result<Vec<T>>
+    where
+        T: DeserializeOwned + Clone + Eq + Hash,
+    {
         let (mut all, mut seen, mut offset, mut bytes) = (Vec::new(), HashSet::new(), 0, 0);
+        let mut prefix = None;
         for _ in 0..MAX_PAGES {
-            let request = Request::new(segments)?.query("offset", Some(offset));
+            let request = Request::new(segments)?.query("subjectPrefix", prefix.as_ref());
+            let request = request.query("offset", Some(offset));
             let (page, size): (Vec<T>, _) =
                 self.http.send(&request.query("limit", Some(PAGE_SIZE))).await?;
             (offset, bytes) = (offset + page.len(), bytes + size);
             let known = all.len();
             all.extend(page.into_iter().filter(|item| seen.insert(item.clone())));
             if all.len() == known {
-                return Ok(all);
+                (prefix, offset) = (prefixes.pop_first(), 0);
+                if prefix.is_none() {
+                    return Ok(all);
+                }
             }
             if bytes > self.limits.max_response_bytes {
                 let what = format_args!("the list is at least {bytes} bytes long");

@@ -225,7 +225,7 @@ impl Registry {
 
     /// Every version of every subject.
     pub async fn schemas(&self) -> Result<Vec<SubjectVersion>> {
-        self.run(|api| async move { api.list(&["schemas"]).await }).await
+        self.run(|api| async move { api.schemas().await }).await
     }
 
     /// All contexts. The default one is `.`.

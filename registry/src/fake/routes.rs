@@ -71,9 +71,14 @@ impl Call<'_> {
             ("GET", ["schemas", "guids", guid]) if flavor == Flavor::Confluent => {
                 document(store.entries.iter().find(|entry| entry.guid.to_string() == *guid))
             }
-            ("GET", ["schemas"]) => Ok(self.page(live().map(|entry| self.document(entry)))),
+            ("GET", ["schemas"]) => {
+                let listed = live().filter(|entry| self.is_in_asked_context(entry));
+                Ok(self.page(listed.map(|entry| self.document(entry))))
+            }
             ("GET", ["subjects"]) => {
-                Ok(self.page(live().map(|entry| &entry.subject).collect::<BTreeSet<_>>()))
+                let listed =
+                    live().filter(|it| self.context.is_none() || self.is_in_asked_context(it));
+                Ok(self.page(listed.map(|entry| &entry.subject).collect::<BTreeSet<_>>()))
             }
             ("GET", ["contexts"]) if flavor != Flavor::Karapace => {
                 let names = live().map(|entry| format!(".{}", store.context(&entry.subject)));
@@ -88,7 +93,11 @@ impl Call<'_> {
             ("POST", ["subjects", subject]) => {
                 let Submission { schema, references, .. } = self.submission()?;
                 self.versions(subject)?;
-                document(store.find(&self.qualify(subject), &schema, &references))
+                let mut found = document(store.find(&self.qualify(subject), &schema, &references))?;
+                if let (Flavor::Karapace, Value::Object(members)) = (flavor, &mut found) {
+                    members.remove("references");
+                }
+                Ok(found)
             }
             ("POST", ["subjects", subject, "versions"]) => self.register(&self.qualify(subject)),
             ("POST", ["compatibility", "subjects", subject, "versions", version @ ..]) => {
@@ -113,6 +122,12 @@ impl Call<'_> {
 
     fn qualify(&self, subject: &str) -> String {
         subject::qualify(subject, self.context.as_deref())
+    }
+
+    /// Whether `entry` is in the context of the `subjectPrefix`, or else in that of the base URL.
+    fn is_in_asked_context(&self, entry: &Entry) -> bool {
+        let prefix = self.qualify(self.query.get("subjectPrefix").map_or("", String::as_str));
+        self.store.context(&entry.subject) == self.store.context(&prefix)
     }
 
     fn includes_deleted(&self) -> bool {

@@ -130,6 +130,16 @@ fn a_reference_leaves_its_context_only_if_the_server_has_none() {
 }
 
 #[test]
+fn a_schema_with_references_is_found_although_karapace_omits_them() {
+    let server = FakeRegistry::start_as(Flavor::Karapace).unwrap();
+    let (registry, line) = (client(&server), Schema::of::<Line>().unwrap());
+    registry.register("Money", Schema::of::<Money>().unwrap()).unwrap();
+    let id = registry.register_with_references("lines", line, &[to("Money")]).unwrap();
+    let found = registry.look_up_with_references("lines", line, &[to("Money")]).unwrap();
+    assert_eq!((found.id, found.references), (Some(id), vec![to("Money")]));
+}
+
+#[test]
 fn a_cycle_and_a_missing_reference_make_a_message_bad() {
     let server = FakeRegistry::start().unwrap();
     server.register("A", &record("A", &["B"]), &[to("B")]);

@@ -85,6 +85,23 @@ fn lists_are_whole_with_and_without_paging() {
 }
 
 #[test]
+fn schemas_are_listed_from_the_same_contexts_as_subjects() {
+    let all = ["a", ":.eu:b", ":.us:c"];
+    let listed = |url: &str| -> Vec<_> {
+        let schemas = builder(url).build().unwrap().schemas().unwrap();
+        schemas.into_iter().map(|it| it.subject).collect()
+    };
+    for flavor in FLAVORS {
+        let server = FakeRegistry::start_as(flavor).unwrap();
+        all.iter().for_each(|subject| _ = server.register(subject, r#""int""#, &[]));
+        assert_eq!(listed(server.url()), all);
+        if flavor == Flavor::Confluent {
+            assert_eq!(listed(&format!("{}/contexts/.eu", server.url())), [":.eu:b"]);
+        }
+    }
+}
+
+#[test]
 fn the_latest_version_is_cached_until_it_expires_or_we_register() {
     let server = server();
     let caching = client(&server);
