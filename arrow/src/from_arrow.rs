@@ -209,8 +209,13 @@ impl Converter {
                     Microsecond => "micros",
                     Nanosecond => "nanos",
                 };
-                let local = if zone.is_none() { "local-" } else { "" };
-                logical("long", &format!("{local}timestamp-{unit}"))
+                // To Arrow, an empty zone is no zone.
+                let is_instant = zone.as_deref().is_some_and(|zone| !zone.is_empty());
+                let is_marked = metadata(key::FORM) == Some(key::ADJUST_TO_UTC);
+                let local = if is_instant || is_marked { "" } else { "local-" };
+                let mut timestamp = logical("long", &format!("{local}timestamp-{unit}"));
+                set(&mut timestamp, key::ADJUST_TO_UTC, is_marked.then_some(is_instant));
+                timestamp
             }
             Interval(_) => self.named(field, |_| {
                 Ok(json!({"type": "fixed", "size": 12, "logicalType": "duration"}))
@@ -274,7 +279,10 @@ impl Converter {
                 }
                 list.push(converter.field(field, name, is_from_avro)?);
             }
-            Ok(json!({"type": "record", "fields": list}))
+            let mut definition = json!({"type": "record", "fields": list});
+            let form = text(record.metadata(), key::FORM);
+            set(&mut definition, "logicalType", form.filter(|&form| form == key::VARIANT));
+            Ok(definition)
         })
     }
 

@@ -18,11 +18,15 @@ pub(crate) const ALIASES: &str = "avro.field.aliases";
 pub(crate) const SIZE: &str = "avro.size";
 /// The position of null in a union, unless it is first.
 pub(crate) const NULL_INDEX: &str = "avro.null.index";
-/// What a struct, a map, text or a schema stands for, where it is one of the values below.
+/// What a column or a schema stands for, where it is one of the values below.
 pub(crate) const FORM: &str = "avro.form";
 pub(crate) const UNION: &str = "union";
 pub(crate) const PAIRS: &str = "pairs";
 pub(crate) const BIG_DECIMAL: &str = "big-decimal";
+/// A timestamp that says in Iceberg's attribute of this name whether it is an instant.
+pub(crate) const ADJUST_TO_UTC: &str = "adjust-to-utc";
+/// A record with Iceberg's logical type of this name.
+pub(crate) const VARIANT: &str = "variant";
 /// A schema whose one column is the whole datum.
 pub(crate) const VALUE: &str = "value";
 

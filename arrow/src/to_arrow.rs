@@ -130,10 +130,20 @@ fn metadata(column: &Column<'_>, parent: &Column<'_>) -> Metadata {
     if column.kind != ColumnKind::DenseUnion {
         set(&mut metadata, key::NULL_INDEX, column.null_branch.filter(|&index| index > 0));
     }
+    let logical_name = ty.attribute("logicalType").unwrap_or_default().trim_matches('"');
     match (column.kind, ty.kind()) {
         (_, TypeKind::Enum) => {
             set(&mut metadata, key::SYMBOLS, Some(Value::from_iter(ty.symbols())));
             set(&mut metadata, key::DEFAULT_SYMBOL, ty.default_symbol());
+        }
+        (ColumnKind::Long, _)
+            if logical_name.starts_with("timestamp-")
+                && ty.attribute(key::ADJUST_TO_UTC).is_some() =>
+        {
+            set(&mut metadata, key::FORM, Some(key::ADJUST_TO_UTC));
+        }
+        (ColumnKind::Struct, TypeKind::Record) if logical_name == key::VARIANT => {
+            set(&mut metadata, key::FORM, Some(key::VARIANT));
         }
         (ColumnKind::StructUnion, _) => set(&mut metadata, key::FORM, Some(key::UNION)),
         (ColumnKind::Map, TypeKind::Array) => set(&mut metadata, key::FORM, Some(key::PAIRS)),

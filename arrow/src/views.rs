@@ -79,8 +79,10 @@ fn scalars(array: &dyn Array) -> Option<Values<'_>> {
         DataType::Date32 => time(TimeKind::Date, NANOS_IN_DAY)?,
         DataType::Date64 => time(TimeKind::Date, nanos(TimeUnit::Millisecond))?,
         &DataType::Time32(unit) | &DataType::Time64(unit) => time(TimeKind::Time, nanos(unit))?,
-        &DataType::Timestamp(unit, Some(_)) => time(TimeKind::Timestamp, nanos(unit))?,
-        &DataType::Timestamp(unit, None) => time(TimeKind::LocalTimestamp, nanos(unit))?,
+        DataType::Timestamp(unit, Some(zone)) if !zone.is_empty() => {
+            time(TimeKind::Timestamp, nanos(*unit))?
+        }
+        &DataType::Timestamp(unit, _) => time(TimeKind::LocalTimestamp, nanos(unit))?,
         DataType::Duration(_) => ticks(array)?,
         &DataType::Interval(unit) => Values::Interval(intervals(array, unit)),
         &DataType::Decimal32(_, scale) => {

@@ -22,8 +22,9 @@ impl Source {
     }
 }
 
+/// Iceberg accepts an id as a number or as a string.
 fn field_id(field: Field<'_>) -> Option<&str> {
-    field.attribute("field-id")
+    field.attribute("field-id").map(|json| json.trim_matches('"'))
 }
 
 /// The source of each field of `reader`: by Iceberg's `field-id`, by name, or by alias.

@@ -45,6 +45,14 @@ fn ids_beat_names_in_both_directions() {
 }
 
 #[test]
+fn an_id_may_be_a_string() {
+    let quoted =
+        record!("m", added: "string" + {"field-id": "500"}, path: "int" + {"field-id": "504"});
+    let file = ManifestFile { added: Some(1), path: "a".into() };
+    assert_eq!(read::<ManifestFile>(quoted, b"\x02a\x02").unwrap(), file);
+}
+
+#[test]
 fn a_map_can_be_declared_as_an_array_of_pairs() {
     let pairs = merged([
         array(record!("Entry_int_bytes", key: "int", value: "bytes")),

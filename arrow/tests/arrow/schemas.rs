@@ -1,5 +1,8 @@
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, RecordBatch, TimestampMillisecondArray};
 use arrow_schema::{DataType, Field, IntervalUnit, Schema, TimeUnit};
-use avro_serde_arrow::{BatchReader, from_arrow_schema, to_arrow_schema};
+use avro_serde_arrow::{BatchEncoder, BatchReader, from_arrow_schema, to_arrow_schema};
 use pretty_assertions::assert_eq;
 
 use crate::support::{record, schema};
@@ -66,6 +69,38 @@ fn names_docs_defaults_and_field_ids_survive_both_ways() {
         let docs = [back.root().doc(), field("id").doc(), field("state").ty().doc()];
         assert_eq!(docs, [Some("An order"), Some("Its id"), Some("Where it is")]);
     }
+}
+
+#[test]
+fn icebergs_timestamps_and_variants_return_as_iceberg_spells_them() {
+    let original = record(&[
+        ("local", r#"{"type": "long", "logicalType": "timestamp-micros", "adjust-to-utc": false}"#),
+        (
+            "instant",
+            r#"["null", {"type": "long", "logicalType": "timestamp-nanos", "adjust-to-utc": true}]"#,
+        ),
+        ("standard", r#"{"type": "long", "logicalType": "local-timestamp-micros"}"#),
+        (
+            "any",
+            r#"{"type": "record", "name": "r4", "logicalType": "variant", "fields": [
+                {"name": "metadata", "type": "bytes"}, {"name": "value", "type": "bytes"}
+            ]}"#,
+        ),
+    ]);
+    let back = from_arrow_schema(&to_arrow_schema(&original).unwrap()).unwrap();
+    assert_eq!(back, original);
+    let local = back.root().field("local").unwrap().ty();
+    assert_eq!(local.attribute("logicalType"), Some(r#""timestamp-micros""#));
+}
+
+#[test]
+fn a_timestamp_with_an_empty_zone_is_local() {
+    let column = TimestampMillisecondArray::from(vec![1]).with_timezone("");
+    let batch = RecordBatch::try_from_iter([("at", Arc::new(column) as ArrayRef)]).unwrap();
+    let derived = from_arrow_schema(&batch.schema()).unwrap();
+    let logical = derived.root().field("at").unwrap().ty().logical_type().unwrap();
+    assert_eq!(logical.name(), "local-timestamp-millis");
+    assert_eq!(BatchEncoder::new(&derived).encode(&batch).unwrap().value(0), [2]);
 }
 
 #[test]
