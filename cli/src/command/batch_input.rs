@@ -2,14 +2,13 @@
 
 use std::fs::File;
 use std::io::{BufReader, Read, Seek};
-use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use arrow_ipc::reader::{FileReader, StreamReader};
 use avro_serde::container::WriterBuilder;
 use avro_serde_arrow::BatchWriter;
 use avro_serde_arrow::arrow_array::{RecordBatch, RecordBatchReader};
-use avro_serde_arrow::arrow_schema::{DataType, FieldRef, Schema, SchemaRef, TimeUnit};
+use avro_serde_arrow::arrow_schema::{DataType, Schema, SchemaRef, TimeUnit};
 use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::basic::Type as PhysicalType;
 use parquet::column::reader::ColumnReader;
@@ -18,6 +17,7 @@ use parquet::file::reader::{FileReader as _, SerializedFileReader};
 use super::batch_output::with_record_number;
 use super::input::Input;
 use super::output::Output;
+use super::parquet_types;
 
 const STREAM_START: &[u8] = &[0xff; 4];
 const FILE_MAGIC: &[u8] = b"ARROW1";
@@ -53,14 +53,24 @@ impl BatchInput {
         let columns = builder.parquet_schema().columns();
         let has_int96 = columns.iter().any(|column| column.physical_type() == PhysicalType::INT96);
         let has_legacy_calendar = has_legacy_calendar(builder.schema(), has_int96);
+        let stated = builder.metadata().file_metadata().schema_descr_ptr();
+        let mut options = ArrowReaderOptions::new();
+        if let Some(plain) = parquet_types::without_intervals(&stated)? {
+            options = options.with_parquet_schema(plain);
+            builder = ParquetRecordBatchReaderBuilder::try_new_with_options(
+                file.try_clone()?,
+                options.clone(),
+            )?;
+        }
         if has_int96 {
             file.rewind()?;
-            let schema = with_int96_units(builder.schema(), file.try_clone()?)?;
-            let options = ArrowReaderOptions::new().with_schema(schema);
+            let options =
+                options.with_schema(with_int96_units(builder.schema(), file.try_clone()?)?);
             builder = ParquetRecordBatchReaderBuilder::try_new_with_options(file, options)?;
         }
-        let schema = builder.schema().clone();
-        Ok(Self { schema, batches: Box::new(builder.build()?), has_legacy_calendar })
+        let schema = parquet_types::arrow_schema(builder.schema(), &stated);
+        let batches = Box::new(parquet_types::convert_batches(builder.build()?, schema.clone()));
+        Ok(Self { schema, batches, has_legacy_calendar })
     }
 
     /// Adds every row to `file`.
@@ -111,14 +121,13 @@ fn with_int96_units(schema: &Schema, file: File) -> Result<SchemaRef> {
     }
     let is_utc = schema.metadata().contains_key(SPARK_SCHEMA_KEY);
     let mut units = units.into_iter();
-    let mut convert = |leaf: &DataType| match (units.next().flatten(), leaf) {
+    Ok(parquet_types::map_leaves(schema, |leaf| match (units.next().flatten(), leaf.data_type()) {
         (Some(unit), DataType::Timestamp(_, zone)) => {
-            DataType::Timestamp(unit, zone.clone().or(is_utc.then(|| "+00:00".into())))
+            let zone = zone.clone().or(is_utc.then(|| "+00:00".into()));
+            leaf.with_data_type(DataType::Timestamp(unit, zone))
         }
-        _ => leaf.clone(),
-    };
-    let fields: Vec<_> = schema.fields().iter().map(|it| map_leaves(it, &mut convert)).collect();
-    Ok(Arc::new(Schema::new_with_metadata(fields, schema.metadata().clone())))
+        _ => leaf,
+    }))
 }
 
 /// Microseconds, unless a value of the column has finer digits.
@@ -152,20 +161,4 @@ fn int96_unit(file: &SerializedFileReader<File>, column: usize) -> Result<TimeUn
         "no Avro timestamp holds both nanoseconds and years outside 1677 to 2262"
     );
     Ok(if has_nanos { TimeUnit::Nanosecond } else { TimeUnit::Microsecond })
-}
-
-/// Converts the types that are not nested, in the order of Parquet's columns.
-fn map_leaves(field: &FieldRef, convert: &mut impl FnMut(&DataType) -> DataType) -> FieldRef {
-    use DataType::*;
-    let data_type = match field.data_type() {
-        Struct(fields) => Struct(fields.iter().map(|field| map_leaves(field, convert)).collect()),
-        List(item) => List(map_leaves(item, convert)),
-        LargeList(item) => LargeList(map_leaves(item, convert)),
-        ListView(item) => ListView(map_leaves(item, convert)),
-        LargeListView(item) => LargeListView(map_leaves(item, convert)),
-        FixedSizeList(item, size) => FixedSizeList(map_leaves(item, convert), *size),
-        Map(entries, is_sorted) => Map(map_leaves(entries, convert), *is_sorted),
-        leaf => convert(leaf),
-    };
-    Arc::new(field.as_ref().clone().with_data_type(data_type))
 }

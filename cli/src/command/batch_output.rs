@@ -64,6 +64,8 @@ impl<'a> BatchOutput<'a> {
         columns.fields().iter().try_for_each(|field| check_for_parquet(field, field.name()))?;
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
+            // Parquet requires the names `element` and `key_value` inside lists and maps.
+            .set_coerce_types(true)
             .set_max_row_group_bytes(Some(ROW_GROUP_BYTES))
             .build();
         let file = ArrowWriter::try_new(output, columns, Some(properties))?;

@@ -30,6 +30,7 @@ mod json_input;
 mod lookahead;
 mod numeral;
 mod output;
+mod parquet_types;
 mod printer;
 mod registry;
 mod replacement;

@@ -5,7 +5,11 @@ use std::sync::Arc;
 use avro_serde::container::WriterBuilder;
 use avro_serde_arrow::arrow_array::{ArrayRef, Date32Array, RecordBatch};
 use parquet::arrow::ArrowWriter;
+use parquet::data_type::FixedLenByteArrayType;
 use parquet::file::metadata::KeyValue;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::parser::parse_message_type;
 use pretty_assertions::assert_eq;
 
 use crate::{Folder, USERS, numbers};
@@ -116,6 +120,52 @@ fn an_old_date_in_a_parquet_file_of_the_legacy_calendar_is_refused() {
     }
     let recent = parquet(("org.apache.spark.version", "3.5.0"), -354_280);
     assert_eq!(folder.written("write -f parquet", recent), days("1000-01-06"));
+}
+
+#[test]
+fn parquets_intervals_and_uuids_keep_their_meaning() {
+    let schema = "message m {
+        required fixed_len_byte_array(12) age (INTERVAL);
+        required fixed_len_byte_array(16) id (UUID);
+        required group gaps (LIST) {
+            repeated group list { optional fixed_len_byte_array(12) element (INTERVAL); }
+        }
+    }";
+    let interval = [14, 3, 3_000_000_000].map(u32::to_le_bytes).concat();
+    let schema = parse_message_type(schema).unwrap().into();
+    let mut file = SerializedFileWriter::new(Vec::new(), schema, Arc::default()).unwrap();
+    let mut group = file.next_row_group().unwrap();
+    let in_list = (Some(&[2, 1][..]), Some(&[0, 1][..]));
+    for (value, (definitions, repetitions)) in
+        [(interval.clone(), (None, None)), ((0..16).collect(), (None, None)), (interval, in_list)]
+    {
+        let mut column = group.next_column().unwrap().unwrap();
+        let typed = column.typed::<FixedLenByteArrayType>();
+        typed.write_batch(&[value.into()], definitions, repetitions).unwrap();
+        column.close().unwrap();
+    }
+    group.close().unwrap();
+    let expected = r#"{"age":AGE,"id":"00010203-0405-0607-0809-0a0b0c0d0e0f","gaps":[AGE,null]}"#;
+    assert_eq!(
+        Folder::new().written("write -f parquet", file.into_inner().unwrap()).trim_end(),
+        expected.replace("AGE", r#"{"months":14,"days":3,"millis":3000000000}"#)
+    );
+}
+
+#[test]
+fn lists_and_maps_have_the_names_that_parquet_requires() {
+    let folder = Folder::new();
+    let list = r#"{"type": "array", "items": {"type": "enum", "name": "E", "symbols": ["A"]}}"#;
+    folder.put("m.avsc", format!(r#"{{"type": "map", "values": {list}}}"#));
+    folder.pipe("write -s m.avsc -o m.avro", r#"{"a":["A"]}"#).text();
+    folder.run("cat m.avro -f parquet -o m.parquet").text();
+    let file = SerializedFileReader::try_from(folder.path("m.parquet").as_path()).unwrap();
+    let columns = file.metadata().file_metadata().schema_descr().columns();
+    let paths: Vec<_> = columns.iter().map(|column| column.path().string()).collect();
+    assert_eq!(paths, ["value.key_value.key", "value.key_value.value.list.element"]);
+    let back = folder.run("write m.parquet").bytes();
+    assert_eq!(folder.pipe("schema", &back).text(), folder.run("schema m.avsc").text());
+    assert_eq!(folder.pipe("cat", back).text(), "{\"a\":[\"A\"]}\n");
 }
 
 #[test]
