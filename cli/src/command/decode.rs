@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use avro_serde::container::DatumReader;
-use avro_serde::message::{self, SchemaId, SchemaStore};
+use avro_serde::message::{self, Part, SchemaId, SchemaStore};
 use avro_serde::schema::TypeKind;
 use avro_serde::{ErrorKind, Limits};
 
@@ -15,6 +15,7 @@ use super::delimited::{self, Delimiters, Payload};
 use super::framing::Framing;
 use super::hex_input::HexLines;
 use super::input::{self, Input};
+use super::kcat::{self, Header};
 use super::lookahead::Lookahead;
 use super::printer::{Printer, Transcoder, View};
 use super::settings::Settings;
@@ -37,6 +38,12 @@ pub struct Decode {
     writers: WriterOptions,
     #[command(flatten)]
     delimiters: Delimiters,
+    /// Messages are the lines of `kcat -J`, whose headers may hold their schema ids
+    #[arg(long, conflicts_with = "Delimiters")]
+    kcat_json: bool,
+    /// With --kcat-json, read each record's key in place of its value
+    #[arg(long, requires = "kcat_json", conflicts_with = "Delimiters")]
+    keys: bool,
     #[command(flatten)]
     view: View,
 }
@@ -53,6 +60,7 @@ impl Decode {
                 transcoders: HashMap::new(),
                 writers,
                 limits: settings.limits(),
+                part: if self.keys { Part::Key } else { Part::Value },
                 is_first_input: true,
                 printer,
             };
@@ -62,6 +70,7 @@ impl Decode {
                 Delimiters { hex: true, .. } => decoding.hex_lines(input),
                 Delimiters { base64: true, .. } => decoding.base64_lines(input),
                 Delimiters { lengths: true, .. } => decoding.with_lengths(binary(input)?),
+                _ if self.kcat_json => decoding.kcat_lines(binary(input)?),
                 _ => decoding.bytes(binary(input)?),
             }
             .context(name)
@@ -75,6 +84,8 @@ struct Decoding<'a> {
     default: Option<Rc<Transcoder>>,
     transcoders: HashMap<SchemaId, Rc<Transcoder>>,
     limits: Limits,
+    /// Whose Kafka header holds a message's id.
+    part: Part,
     is_first_input: bool,
     printer: &'a mut Printer,
 }
@@ -108,7 +119,7 @@ impl Decoding<'_> {
             };
             if !line.is_empty() {
                 let payload = delimited::from_base64(&line, is_framed).with_context(place)?;
-                self.payload(payload).with_context(place)?;
+                self.payload(payload, &[]).with_context(place)?;
             }
         }
         Ok(())
@@ -122,16 +133,33 @@ impl Decoding<'_> {
             }
             let next = delimited::read_with_length(&mut input, self.limits.max_block_bytes);
             let Some(payload) = next.with_context(place)? else { break };
-            self.payload(payload).with_context(place)?;
+            self.payload(payload, &[]).with_context(place)?;
+        }
+        Ok(())
+    }
+
+    fn kcat_lines(&mut self, mut input: impl BufRead) -> Result<()> {
+        let max_bytes = kcat::max_line(self.limits.max_block_bytes);
+        for number in 1_u64.. {
+            let place = || format!("line {number}");
+            if self.printer.is_full() {
+                break;
+            }
+            let next = delimited::read_raw_line(&mut input, max_bytes);
+            let Some(line) = next.with_context(place)? else { break };
+            if !line.trim_ascii().is_empty() {
+                let (payload, headers) = kcat::parse(&line, self.part).with_context(place)?;
+                self.payload(payload, &headers).with_context(place)?;
+            }
         }
         Ok(())
     }
 
     /// Prints exactly one message or datum, or `null` for a tombstone.
-    fn payload(&mut self, payload: Payload) -> Result<()> {
+    fn payload(&mut self, payload: Payload, headers: &[Header]) -> Result<()> {
         if let Some(bytes) = payload {
             match self.framing(&mut Lookahead::new(bytes.as_slice()))? {
-                Some(framing) => self.whole_message(framing, &bytes)?,
+                Some(framing) => self.whole_message(framing, &bytes, headers)?,
                 None => {
                     let transcoder = self.default()?;
                     self.whole_datum(&transcoder, &bytes).map_err(|it| self.suggest_framing(it))?;
@@ -331,12 +359,19 @@ impl Decoding<'_> {
             !input.fill(max.saturating_add(prefix + 1))?,
             "its payload is over {max} bytes long; to allow more, raise --max-block-bytes"
         );
-        self.whole_message(framing, input.buffered()).map(|()| input.buffered().len())
+        self.whole_message(framing, input.buffered(), &[]).map(|()| input.buffered().len())
     }
 
     /// Prints `bytes`, which must be exactly one message.
-    fn whole_message(&mut self, framing: message::Framing, bytes: &[u8]) -> Result<()> {
-        let (message, store) = (framing.parse(bytes)?, SchemaStore::new());
+    fn whole_message(
+        &mut self,
+        framing: message::Framing,
+        bytes: &[u8],
+        headers: &[Header],
+    ) -> Result<()> {
+        let headers = headers.iter().map(|(name, value)| (name, value.as_ref()));
+        let message = framing.parse_with_nullable_headers(bytes, self.part, headers)?;
+        let store = SchemaStore::new();
         let transcoder = self.transcoder(message.id)?;
         store.insert(message.id, transcoder.decoder.writer_schema())?;
         let mut reader = message::Reader::new(framing, &store).with_limits(self.limits);

@@ -82,14 +82,20 @@ pub fn read_with_length(input: &mut impl BufRead, max_bytes: usize) -> Result<Op
 
 /// The next line without the spaces at its end, or `None` at the end of the input.
 pub fn read_line(input: &mut impl BufRead, max_bytes: usize) -> Result<Option<String>> {
+    let Some(line) = read_raw_line(input, max_bytes)? else { return Ok(None) };
+    let line = String::from_utf8(line).ok().context("this is not UTF-8 text")?;
+    Ok(Some(line.trim_end().to_owned()))
+}
+
+/// The bytes of the next line with its line break, or `None` at the end of the input.
+pub fn read_raw_line(input: &mut impl BufRead, max_bytes: usize) -> Result<Option<Vec<u8>>> {
     let mut line = Vec::new();
     input.take((max_bytes as u64).saturating_add(1)).read_until(b'\n', &mut line)?;
     ensure!(
         line.len() <= max_bytes,
         "the line is over {max_bytes} bytes long; to allow more, raise --max-block-bytes"
     );
-    let line = String::from_utf8(line).ok().context("this is not UTF-8 text")?;
-    Ok((!line.is_empty()).then(|| line.trim_end().to_owned()))
+    Ok((!line.is_empty()).then_some(line))
 }
 
 /// The longest line of base64 that a payload of `max_bytes` needs.

@@ -27,6 +27,7 @@ mod hex_input;
 mod input;
 mod json_inference;
 mod json_input;
+mod kcat;
 mod lookahead;
 mod numeral;
 mod output;

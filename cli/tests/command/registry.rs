@@ -75,6 +75,30 @@ fn base64_and_lengths_hold_exactly_one_message_or_a_tombstone() {
 }
 
 #[test]
+fn the_json_of_kcat_has_ids_in_headers_or_prefixes() {
+    let folder = Folder::new();
+    folder.put("string.avsc", r#""string""#);
+    // As kcat prints them: bytes above 127 are not escaped, and `~` stands for 0xfe here.
+    let lines = r#"{"topic":"t","offset":0,"headers":["trace","~","__value_schema_id","\u0000\u0000\u0000\u0000~","__key_schema_id","\u0000\u0000\u0000\u0000\u0001"],"key":"\u0002k","payload":"~\u0001"}
+{"topic":"t","offset":1,"headers":["__value_schema_id",null],"key":null,"payload":"\u0000\u0000\u0000\u0000\u0001\u0002\""}
+
+{"topic":"t","offset":2,"key":"\u0000\u0000\u0000\u0000~\n","payload":null}
+"#;
+    let lines: Vec<_> = lines.bytes().map(|byte| if byte == b'~' { 0xfe } else { byte }).collect();
+    let decode = "decode --kcat-json -s 1=string.avsc -s 254=long.avsc";
+    assert_eq!(folder.pipe(decode, &lines).text(), "127\n\"\\\"\"\nnull\n");
+    assert_eq!(folder.pipe(&format!("{decode} --keys"), &lines).text(), "\"k\"\nnull\n5\n");
+
+    let apicurio = r#"{"headers":["apicurio.value.globalId","\u0000\u0000\u0000\u0000\u0000\u0000\u0000\u0007"],"key":null,"payload":"\u000E"}"#;
+    let decoded = folder.pipe("decode --kcat-json --framing apicurio2 -s 7=long.avsc", apicurio);
+    assert_eq!(decoded.text(), "7\n");
+
+    folder.pipe(decode, r#"{"key":null}"#).fails("standard input: line 1", "`payload`");
+    assert_eq!(folder.pipe(&format!("{decode} --hex"), "").code, 2);
+    assert_eq!(folder.pipe("decode -s long.avsc --keys", "").code, 2);
+}
+
+#[test]
 fn encode_is_the_inverse_of_decode() {
     let folder = Folder::new();
     let guid = "ab".repeat(16);
