@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::{DeserializeOwned, DeserializeSeed};
 
 use super::compiled::{CompiledSchema, Format};
-use super::parse::parse;
+use super::parse::{Options, parse};
 use super::print::Print;
 use crate::de::{Decoder, read_exact};
 use crate::error::{Error, Result};
@@ -121,26 +121,45 @@ impl ToJson {
 #[derive(Clone, Debug)]
 pub struct FromJson {
     compiled: Arc<CompiledSchema>,
-    limits: Limits,
+    options: Options,
 }
 
 impl FromJson {
     /// Reads JSON that was written for `schema` in `format`.
     pub fn new(schema: &Schema, format: Format) -> Self {
-        Self { compiled: CompiledSchema::cached(schema, format).clone(), limits: Limits::DEFAULT }
+        let options = Options { limits: Limits::DEFAULT, drops_unknown_fields: false };
+        Self { compiled: CompiledSchema::cached(schema, format).clone(), options }
     }
 
     /// Replaces the default limits. `max_depth` bounds the nesting, and `max_block_bytes` the size
     /// that a datum may reach through the defaults of missing fields.
     #[must_use]
     pub fn with_limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
+        Self { options: Options { limits, ..self.options }, ..self }
+    }
+
+    /// Drops each key that its record has no field for, at any depth, instead of failing. In plain
+    /// JSON, an object takes the branch of a union that drops the fewest values.
+    ///
+    /// ```
+    /// use avro_serde::json::{Format, FromJson};
+    ///
+    /// let schema = r#"{"type": "record", "name": "R", "fields": [{"name": "a", "type": "int"}]}"#;
+    /// let from_json = FromJson::new(&schema.parse()?, Format::Plain).drop_unknown_fields();
+    /// let mut datum = Vec::new();
+    /// from_json.transcode(r#"{"a": 1, "trace": ["x"]}"#, &mut datum)?;
+    /// assert_eq!(datum, [2]);
+    /// # Ok::<(), avro_serde::Error>(())
+    /// ```
+    #[must_use]
+    pub fn drop_unknown_fields(self) -> Self {
+        Self { options: Options { drops_unknown_fields: true, ..self.options }, ..self }
     }
 
     /// Appends the datum of `json`, which must be exactly one value. On an error, `datum` is as it
     /// was.
     pub fn transcode(&self, json: &str, datum: &mut Vec<u8>) -> Result<()> {
-        parse(&self.compiled, &self.limits, json, true, datum).map(drop)
+        parse(&self.compiled, &self.options, json, true, datum).map(drop)
     }
 
     /// As [`transcode`](Self::transcode), for the first value of `json`. Returns the text after it
@@ -159,7 +178,7 @@ impl FromJson {
     /// # Ok::<(), avro_serde::Error>(())
     /// ```
     pub fn take<'t>(&self, json: &'t str, datum: &mut Vec<u8>) -> Result<&'t str> {
-        parse(&self.compiled, &self.limits, json, false, datum)
+        parse(&self.compiled, &self.options, json, false, datum)
     }
 
     /// Reads `json` into any serde type, through a `decoder` whose *writer's* schema is this

@@ -5,6 +5,7 @@ mod record;
 mod scalar;
 mod text;
 mod union;
+mod unknown;
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -16,6 +17,13 @@ use crate::schema::model::NodeId;
 use crate::wire::{BlockWriter, Output};
 use text::Text;
 use union::Fit;
+
+/// How JSON is parsed.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Options {
+    pub(super) limits: Limits,
+    pub(super) drops_unknown_fields: bool,
+}
 
 struct Parser<'a> {
     compiled: &'a CompiledSchema,
@@ -30,6 +38,9 @@ struct Parser<'a> {
     is_trial: bool,
     /// Something was accepted in a form that is never printed, such as `1` for a double.
     is_loose: bool,
+    drops_unknown_fields: bool,
+    /// How many values under unknown keys have been passed over.
+    dropped: usize,
     /// A branch was parsed with no trial, because the index had ruled out all the others.
     has_skipped_trial: bool,
     /// No trial is skipped, so that an error can name the nearest branch of a union.
@@ -42,17 +53,17 @@ struct Parser<'a> {
 /// empty if `is_whole`. On an error, `out` is as it was.
 pub(super) fn parse<'t>(
     compiled: &CompiledSchema,
-    limits: &Limits,
+    options: &Options,
     json: &'t str,
     is_whole: bool,
     out: &mut Vec<u8>,
 ) -> Result<&'t str> {
     let start = out.len();
-    let mut parser = Parser::new(compiled, limits, json, out);
+    let mut parser = Parser::new(compiled, options, json, out);
     let mut parsed = parser.value(compiled.root);
     if parser.has_skipped_trial && parsed.as_ref().is_err_and(|error| !union::is_fatal(error)) {
         out.truncate(start);
-        parser = Parser { explains_errors: true, ..Parser::new(compiled, limits, json, out) };
+        parser = Parser { explains_errors: true, ..Parser::new(compiled, options, json, out) };
         parsed = parser.value(compiled.root);
     }
     let error = match parsed {
@@ -71,19 +82,21 @@ pub(super) fn parse<'t>(
 impl<'a> Parser<'a> {
     fn new(
         compiled: &'a CompiledSchema,
-        limits: &Limits,
+        options: &Options,
         json: &'a str,
         out: &'a mut Vec<u8>,
     ) -> Self {
         Self {
             compiled,
             text: Text::new(json),
-            max_out_len: out.len().saturating_add(limits.max_block_bytes),
+            max_out_len: out.len().saturating_add(options.limits.max_block_bytes),
             out,
-            budget: Budget::new(limits),
+            budget: Budget::new(&options.limits),
             unordered: Vec::new(),
             is_trial: false,
             is_loose: false,
+            drops_unknown_fields: options.drops_unknown_fields,
+            dropped: 0,
             has_skipped_trial: false,
             explains_errors: false,
             trial_cache: None,

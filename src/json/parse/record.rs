@@ -66,6 +66,10 @@ impl Parser<'_> {
                 index >= done && self.unordered[first_slot + index - done].is_none()
             };
             let Some(index) = record.by_name.all(&key).find(is_free) else {
+                if self.drops_unknown_fields && record.by_name.get(&key).is_none() {
+                    self.drop_value()?;
+                    continue;
+                }
                 return Err(self.unexpected_field(id, record, &key, position));
             };
             let value_start = self.out.len();

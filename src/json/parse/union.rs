@@ -2,7 +2,10 @@
 //!
 //! A value fits a branch *exactly* if it has the form in which that branch is printed, and
 //! *loosely* if it is only accepted. The one best fit wins. What a branch prints fits it exactly,
-//! so printed JSON is never read back as another branch.
+//! so printed JSON is never read back as another branch. If unknown keys are dropped, the branch that
+//! drops the fewest values wins.
+
+use std::cmp::Reverse;
 
 use super::Parser;
 use crate::error::{Error, ErrorKind, Result, error};
@@ -17,6 +20,12 @@ pub(super) enum Fit {
     /// Parsing failed at this position. A later failure suggests the branch that was intended.
     Miss {
         at: usize,
+    },
+    /// It fits once this many values under unknown keys are dropped.
+    Partial {
+        dropped: Reverse<usize>,
+        is_exact: bool,
+        end: usize,
     },
     Loose {
         end: usize,
@@ -122,6 +131,8 @@ impl Parser<'_> {
         let is_outermost = self.trial_cache.as_ref().is_none_or(|cache| cache.is_empty());
         let candidates = union.candidates(token);
         let possible = match token == Token::Object || candidates.len() > MAX_UNINDEXED_BRANCHES {
+            // The index rules out a record that lacks one of the keys.
+            true if self.drops_unknown_fields && token != Token::String => candidates,
             true => &self.possible_branches(union),
             false => candidates,
         };
@@ -182,14 +193,19 @@ impl Parser<'_> {
     ) -> Result<Fit> {
         let before = (self.text, self.budget, self.is_trial, self.is_loose);
         let (written, unordered) = (self.out.len(), self.unordered.len());
+        let dropped_before = std::mem::take(&mut self.dropped);
         (self.is_trial, self.is_loose) = (true, false);
         let fit = match (read(self, id), self.text.position) {
+            (Ok(()), end) if self.dropped > 0 => {
+                Fit::Partial { dropped: Reverse(self.dropped), is_exact: !self.is_loose, end }
+            }
             (Ok(()), end) if self.is_loose => Fit::Loose { end },
             (Ok(()), end) => Fit::Exact { end },
             (Err(error), _) if is_fatal(&error) => return Err(error),
             (Err(error), at) => Fit::Miss { at: error.offset().map_or(at, |at| at as usize) },
         };
         (self.text, self.budget, self.is_trial, self.is_loose) = before;
+        self.dropped = dropped_before;
         self.out.truncate(written);
         self.unordered.truncate(unordered);
         Ok(fit)
@@ -213,6 +229,10 @@ impl Parser<'_> {
     fn apply_fit(&mut self, fit: Fit) -> Result<()> {
         match fit {
             Fit::Miss { at } => return Err(self.mismatch(at, format_args!(""))),
+            Fit::Partial { dropped: Reverse(dropped), is_exact, end } => {
+                (self.text.position, self.dropped) = (end, self.dropped + dropped);
+                self.is_loose |= !is_exact;
+            }
             Fit::Loose { end } => (self.text.position, self.is_loose) = (end, true),
             Fit::Exact { end } => self.text.position = end,
         }
