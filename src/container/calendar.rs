@@ -8,6 +8,24 @@ const VERSION_KEY: &str = "org.apache.spark.version";
 const LEGACY_KEY: &str = "org.apache.spark.legacyDateTime";
 const TIME_ZONE_KEY: &str = "org.apache.spark.timeZone";
 
+/// Whether Spark wrote a file in its legacy calendar, which is Julian before October 1582.
+/// `metadata` looks up a key of the file. Spark uses the same keys in Avro and in Parquet.
+///
+/// ```
+/// use std::collections::HashMap;
+///
+/// let metadata = HashMap::from([("org.apache.spark.version", "2.4.8")]);
+/// let is_legacy = avro_serde::container::has_legacy_calendar(|key| metadata.get(key));
+/// let day: avro_serde::Schema = r#"{"type": "int", "logicalType": "date"}"#.parse()?;
+/// let json = avro_serde::json::to_plain_string(&0, &day.with_legacy_calendar(is_legacy)?)?;
+/// assert_eq!((is_legacy, &*json), (true, r#""1970-01-01""#));
+/// # Ok::<(), avro_serde::Error>(())
+/// ```
+pub fn has_legacy_calendar<V: AsRef<[u8]>>(metadata: impl Fn(&str) -> Option<V>) -> bool {
+    let is_before_spark_3 = |version: V| matches!(version.as_ref(), [b'0'..=b'2', b'.', ..]);
+    metadata(LEGACY_KEY).is_some() || metadata(VERSION_KEY).is_some_and(is_before_spark_3)
+}
+
 /// How a file counts days. The same number is a different historical day in each calendar.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Calendar {
@@ -20,10 +38,7 @@ pub(super) enum Calendar {
 
 impl Calendar {
     pub(super) fn of(metadata: &Metadata) -> Self {
-        let is_before_spark_3 = |version: &Vec<u8>| matches!(version[..], [b'0'..=b'2', b'.', ..]);
-        if metadata.contains_key(LEGACY_KEY)
-            || metadata.get(VERSION_KEY).is_some_and(is_before_spark_3)
-        {
+        if has_legacy_calendar(|key| metadata.get(key)) {
             Self::Legacy { time_zone: metadata.get(TIME_ZONE_KEY).cloned() }
         } else {
             Self::ProlepticGregorian

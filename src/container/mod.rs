@@ -50,6 +50,7 @@ mod writer;
 mod writer_builder;
 
 pub use block::{Block, BlockRecords, RawBlock};
+pub use calendar::has_legacy_calendar;
 #[cfg(feature = "columns")]
 pub use columns::ColumnReader;
 pub use datum_reader::DatumReader;

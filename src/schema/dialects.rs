@@ -146,7 +146,9 @@ fn is_rebased_by_spark(node: &Node) -> bool {
 
 impl Schema {
     /// This schema, for a file whose dates and instants are in Spark's legacy calendar, or are not.
-    pub(crate) fn with_legacy_calendar(&self, is_legacy: bool) -> Result<Self> {
+    /// A container file's schema is marked so by its metadata. Mark one yourself for data from
+    /// elsewhere, as [`has_legacy_calendar`](crate::container::has_legacy_calendar) shows.
+    pub fn with_legacy_calendar(&self, is_legacy: bool) -> Result<Self> {
         if self.graph().has_legacy_calendar == is_legacy
             || !self.graph().nodes.iter().any(is_rebased_by_spark)
         {
