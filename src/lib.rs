@@ -29,7 +29,7 @@
 //! | Read or write `.avro` files | [`container`] |
 //! | Read or write Kafka and single-object messages | [`message`] |
 //! | Read only some fields | [`Schema::project`], [`Accessor`] |
-//! | Check a schema change | [`compatibility`] |
+//! | Check a schema change | [`compatibility`], [`schema_diff`] |
 //! | Read or write an `.avpr` file | [`Protocol`] |
 //! | Convert to and from JSON | [`json`] |
 //!
@@ -44,6 +44,7 @@
 //! | `chrono`, `jiff`, `time`, `uuid`, `rust_decimal`, `bigdecimal` | Schemas for those crates' types |
 //! | `rayon`, `tokio` | Files on several threads, and async |
 //! | `columns` | Column buffers in Arrow's layout, for the `avro_serde_arrow` crate |
+//! | `random` | `RandomDatums`: seeded, valid data for any schema |
 //! | `digests` | MD5 and SHA-256 fingerprints |
 //! | `in_place` | Makes serde's derive reuse a struct's buffers in [`from_slice_in_place`]. It adds that code to every `Deserialize` derive in the build |
 //! | `shortcut_switch` | `without_shortcuts`, for tests. It slows every read and write |
@@ -62,6 +63,8 @@ pub mod json;
 mod limits;
 mod logical;
 pub mod message;
+#[cfg(feature = "random")]
+mod random;
 mod read;
 mod reflect;
 mod resolve;
@@ -75,14 +78,19 @@ mod wire;
 
 #[cfg(feature = "derive")]
 pub use avro_serde_derive::AvroSchema;
+pub use compare::{ChangeKind, SchemaChange, SchemaDiff, schema_diff};
 pub use compare::{Comparator, Difference, compare, differences};
 pub use de::{Accessor, Decoder, from_slice, from_slice_in_place, take_from_slice};
 pub use error::{Error, ErrorKind, Result};
 pub use limits::Limits;
+#[cfg(feature = "random")]
+pub use random::RandomDatums;
 #[doc(hidden)]
 pub use reflect::definition as __private;
 pub use reflect::{AvroSchema, Description};
-pub use resolve::{Compatibility, Problem, Program, Version, compatibility};
+pub use resolve::{
+    Compatibility, CompatibilityMode, DataEffect, Problem, Program, Version, compatibility,
+};
 pub use schema::{Protocol, Schema};
 #[doc(hidden)]
 pub use ser::extend_vec_within;

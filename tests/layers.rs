@@ -17,7 +17,7 @@ const LAYERS: [&[&str]; 13] = [
     &["specialize"],
     &["side_channel"],
     &["de", "ser", "columns"],
-    &["value", "compare"],
+    &["value", "compare", "random"],
     &["codec", "stream"],
     &["container", "message", "json"],
     &["guide", "lib"],

@@ -8,6 +8,7 @@ mod compiled;
 mod parse;
 mod print;
 mod report;
+mod schema_diff;
 mod transcoders;
 
 use serde::Serialize;

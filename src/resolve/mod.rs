@@ -3,7 +3,9 @@
 mod cache;
 mod compatibility;
 mod compile;
+mod effect;
 mod enums;
+mod history;
 mod listing;
 pub(crate) mod op;
 mod path;
@@ -22,8 +24,12 @@ mod walk;
 pub(crate) mod write;
 
 pub use compatibility::{Compatibility, Problem, Version, compatibility};
+pub(crate) use effect::Conversion;
+pub use effect::DataEffect;
+pub use history::CompatibilityMode;
 pub use program::Program;
 pub(crate) use record_names::{RecordLayout, RecordNames};
+pub(crate) use records::normalized;
 
 use crate::schema::shape::Shape;
 use crate::schema::{Field, Type, TypeKind};

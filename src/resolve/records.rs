@@ -356,7 +356,7 @@ fn layout(fields: &[FieldOp], reader: Type<'_>) -> Option<RecordLayout> {
 }
 
 /// `name` without case and underscores, so that `orderId` equals `order_id`.
-fn normalized(name: &str) -> String {
+pub(crate) fn normalized(name: &str) -> String {
     name.replace('_', "").to_ascii_lowercase()
 }
 
