@@ -4,7 +4,7 @@ use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 use avro_serde::Result;
 use avro_serde::columns::Column;
-use avro_serde::container::{Loss, ParColumns, Reader, Source};
+use avro_serde::container::{Checkpoint, Loss, ParColumns, Reader, Source};
 
 use crate::BatchReaderBuilder;
 use crate::arrays::external;
@@ -44,6 +44,11 @@ impl<R: Source> ParBatchReader<R> {
     /// The schema of each batch.
     pub fn schema(&self) -> SchemaRef {
         self.schema.clone()
+    }
+
+    /// The position after the last batch or error, to [resume](Reader::resume) from.
+    pub fn checkpoint(&self) -> Checkpoint {
+        self.batches.checkpoint()
     }
 
     /// What [salvage](Reader::salvage) has skipped so far, also in blocks that were read ahead.

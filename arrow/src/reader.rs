@@ -3,7 +3,7 @@
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 use avro_serde::Result;
-use avro_serde::container::{ColumnReader, Loss, Reader, Source};
+use avro_serde::container::{Checkpoint, ColumnReader, Loss, Reader, Source};
 
 use crate::BatchReaderBuilder;
 use crate::to_arrow::BatchType;
@@ -64,6 +64,11 @@ impl<R: Source> BatchReader<R> {
     /// The schema of each batch.
     pub fn schema(&self) -> SchemaRef {
         self.batch_type.schema.clone()
+    }
+
+    /// The position after the last batch or error, to [resume](Reader::resume) from.
+    pub fn checkpoint(&self) -> Checkpoint {
+        self.columns.checkpoint()
     }
 
     /// What [salvage](Reader::salvage) has skipped so far.

@@ -7,7 +7,7 @@ use arrow_array::RecordBatch;
 use arrow_schema::{ArrowError, SchemaRef};
 use avro_serde::Result;
 use avro_serde::columns::RowEncoder;
-use avro_serde::container::{AsyncReader, AsyncWriter, ColumnStream, Loss};
+use avro_serde::container::{AsyncReader, AsyncWriter, Checkpoint, ColumnStream, Loss};
 use futures_core::Stream;
 use tokio::io::{AsyncRead, AsyncWrite};
 
@@ -55,6 +55,11 @@ impl<R: AsyncRead + Unpin> BatchStream<R> {
     /// The schema of each batch.
     pub fn schema(&self) -> SchemaRef {
         self.batch_type.schema.clone()
+    }
+
+    /// The position after the last batch or error, to [resume](AsyncReader::resume) from.
+    pub fn checkpoint(&self) -> Checkpoint {
+        self.columns.checkpoint()
     }
 
     /// What [salvage](AsyncReader::salvage) has skipped so far.

@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use serde::Deserialize;
 use serde::de::DeserializeSeed;
 
+use super::checkpoint::BlockPosition;
 use super::frame::Frame;
 use super::{Codec, Header};
 use crate::codec::Decompressor;
@@ -109,6 +110,8 @@ pub(super) struct Progress {
     place: Place,
     /// How many records are unread. Zero after a failure.
     pub(super) left: u64,
+    /// How many records were unread at the failure.
+    left_at_failure: u64,
     /// Damage, which every later call reports.
     pub(super) failure: Option<Error>,
 }
@@ -116,14 +119,26 @@ pub(super) struct Progress {
 impl Default for Progress {
     fn default() -> Self {
         let place = Place::start(&Limits::DEFAULT);
-        Self { frame: Frame::default(), size: 0, place, left: 0, failure: None }
+        Self { frame: Frame::default(), size: 0, place, left: 0, left_at_failure: 0, failure: None }
     }
 }
 
 impl Progress {
     pub(super) fn fail(&mut self, error: Error) -> Error {
-        (self.left, self.failure) = (0, Some(error.clone()));
+        self.left_at_failure += std::mem::take(&mut self.left);
+        self.failure = Some(error.clone());
         error
+    }
+
+    /// The position within the block, whose hash is `hash`.
+    pub(super) fn position(&self, hash: u64) -> BlockPosition {
+        let unread = self.left + self.left_at_failure;
+        BlockPosition {
+            offset: self.frame.offset,
+            hash,
+            read: self.frame.count - unread,
+            is_finished: unread == 0 && self.place.offset == self.size,
+        }
     }
 
     /// Skips the unread records, if there are any.
@@ -200,8 +215,14 @@ impl<'a> Block<'a> {
             let charged = place.budget.charge_empty_values(frame.count);
             charged.map_err(|error| error.after(frame.offset))?;
         }
-        *progress =
-            Progress { left: frame.count, frame, size: content.len(), place, failure: None };
+        *progress = Progress {
+            left: frame.count,
+            frame,
+            size: content.len(),
+            place,
+            left_at_failure: 0,
+            failure: None,
+        };
         Ok(Self { header, content, progress })
     }
 
@@ -274,6 +295,11 @@ impl<'a> Block<'a> {
         let start = self.progress.place.offset;
         self.advance(datum::skip)?;
         Ok(&self.content[start..self.progress.place.offset])
+    }
+
+    /// Moves past the next `count` records. The block must have that many left.
+    pub(super) fn skip(mut self, count: u64) -> Result<Self> {
+        (0..count).try_for_each(|_| self.advance(datum::skip)).map(|()| self)
     }
 
     /// Checks every remaining value, and that no bytes follow the last record.

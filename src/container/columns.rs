@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::block::Block;
 use super::file_decoder::{FileDecoder, Want};
-use super::{Loss, Reader, Source};
+use super::{Checkpoint, Loss, Reader, Source};
 use crate::columns::{Builder, Column, ColumnData, Options, Resolution};
 use crate::error::{Error, Result};
 use crate::schema::Schema;
@@ -19,6 +19,8 @@ pub(super) struct Batches {
     /// An error that waits until the rows before it have been returned.
     error: Option<Error>,
     has_ended: bool,
+    /// The file may grow, so it is tried again after its end.
+    follows: bool,
     rows: RowCounter,
 }
 
@@ -27,7 +29,15 @@ impl Batches {
         options.limits = file.limits;
         let builder = Builder::new(reader, options)?;
         let resolution = Arc::new(builder.resolve(file.header.schema())?);
-        Ok(Self { builder, resolution, error: None, has_ended: false, rows: RowCounter(0) })
+        let follows = file.scanner.follows;
+        Ok(Self {
+            builder,
+            resolution,
+            error: None,
+            has_ended: false,
+            follows,
+            rows: RowCounter(0),
+        })
     }
 
     /// Whether more rows are needed before [`Self::take`].
@@ -44,6 +54,7 @@ impl Batches {
             }
             ending => (self.error, self.has_ended) = (ending.err(), true),
         }
+        self.follows &= !self.has_ended || self.error.is_none();
     }
 
     /// Reads until the batch is full, or up to the end of `block` or a bad record.
@@ -51,7 +62,14 @@ impl Batches {
         block.read_columns(&mut self.builder, &self.resolution)
     }
 
+    /// Turns the file's checkpoint, just after [`Self::take`], into that of what has been returned.
+    pub(super) fn checkpoint(&self, of_file: Checkpoint) -> Checkpoint {
+        // The file has moved past a record that did not fit, though its error is yet to be returned.
+        of_file.before((self.error.is_some() && !self.has_ended).into())
+    }
+
     pub(super) fn take(&mut self) -> Option<Result<ColumnData>> {
+        self.has_ended &= !self.follows;
         if self.builder.is_empty() {
             return self.error.take().map(|error| Err(self.rows.locate(error)));
         }
@@ -104,6 +122,11 @@ impl<R: Source> ColumnReader<R> {
     /// The columns of each batch.
     pub fn columns(&self) -> Column<'_> {
         self.batches.builder.columns()
+    }
+
+    /// The position after the last batch or error. See [`Reader::checkpoint`].
+    pub fn checkpoint(&self) -> Checkpoint {
+        self.batches.checkpoint(self.file.checkpoint())
     }
 
     /// As [`Reader::losses`].

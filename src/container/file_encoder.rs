@@ -37,6 +37,7 @@ pub(super) struct Settings {
     pub(super) compressor: Compressor,
     pub(super) marker: Marker,
     pub(super) block_size: usize,
+    pub(super) merges_small_blocks: bool,
     pub(super) limits: Limits,
     #[cfg(feature = "rayon")]
     pub(super) is_parallel: bool,
@@ -223,7 +224,13 @@ impl FileEncoder {
         datum::require_same_schema("the block's file", raw.header.schema(), schema)?;
         let can_copy =
             raw.header.codec() == compressor.codec && raw.stored.len() <= limits.max_block_bytes;
-        if can_copy && raw.verified.get().is_some() && raw.limits == limits {
+        let small_size =
+            if self.settings.merges_small_blocks { self.settings.block_size / 8 } else { 0 };
+        if can_copy
+            && raw.verified.get().is_some()
+            && raw.limits == limits
+            && raw.stored.len() >= small_size
+        {
             return self.copy_block(raw);
         }
         let (mut decompressor, mut progress) = (Decompressor::default(), Progress::default());
@@ -236,16 +243,31 @@ impl FileEncoder {
                     })
                 });
         match checked {
-            Ok(()) if can_copy && content.len() <= limits.max_block_bytes => self.copy_block(raw),
-            Ok(()) if content.len() <= self.safe_size => {
-                self.end_block()?;
-                self.block.extend_from_slice(content);
-                self.count = raw.count();
-                self.end_block()
+            Ok(())
+                if can_copy && (small_size..=limits.max_block_bytes).contains(&content.len()) =>
+            {
+                self.copy_block(raw)
             }
+            // Only adding records one by one keeps a merged block within the limit on empty values.
+            Ok(()) if self.checks_records && content.len() < self.settings.block_size => {
+                self.split_block(raw, content)
+            }
+            Ok(()) if content.len() <= self.safe_size => self.merge_block(raw.count(), content),
             Err(damage) if damage.kind() != ErrorKind::Limit => Err(damage),
             _ => self.split_block(raw, content),
         }
+    }
+
+    /// Adds `count` checked records to the open block. A full block's worth gets a block of its own.
+    fn merge_block(&mut self, count: u64, content: &[u8]) -> Result<()> {
+        let block_size = self.settings.block_size;
+        if content.len() >= block_size || self.block.len() - PREFIX + content.len() > self.safe_size
+        {
+            self.end_block()?;
+        }
+        self.block.extend_from_slice(content);
+        self.count += count;
+        if self.block.len() - PREFIX >= block_size { self.end_block() } else { Ok(()) }
     }
 
     fn copy_block(&mut self, raw: &RawBlock<'_>) -> Result<()> {

@@ -23,6 +23,7 @@
 
 mod block;
 mod calendar;
+mod checkpoint;
 #[cfg(feature = "columns")]
 mod columns;
 mod datum_reader;
@@ -37,6 +38,7 @@ mod parallel_columns;
 mod reader;
 mod reader_builder;
 mod records;
+mod recovery;
 mod schema_cache;
 #[cfg(feature = "rayon")]
 mod task;
@@ -51,6 +53,7 @@ mod writer_builder;
 
 pub use block::{Block, BlockRecords, RawBlock};
 pub use calendar::has_legacy_calendar;
+pub use checkpoint::Checkpoint;
 #[cfg(feature = "columns")]
 pub use columns::ColumnReader;
 pub use datum_reader::DatumReader;
@@ -63,6 +66,7 @@ pub use parallel_columns::ParColumns;
 pub use reader::Reader;
 pub use reader_builder::ReaderBuilder;
 pub use records::{IntoRecords, Records};
+pub use recovery::Truncate;
 #[cfg(all(feature = "columns", feature = "tokio"))]
 pub use tokio_columns::ColumnStream;
 #[cfg(feature = "tokio")]

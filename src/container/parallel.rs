@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 use super::block::{Block, Progress, RawBlock};
+use super::checkpoint::{BlockPosition, Checkpoint, block_hash};
 use super::frame::Frame;
 use super::task::TaskQueue;
 use super::{Header, Loss, Reader, Source};
@@ -94,6 +95,8 @@ type Work<T> = dyn Fn(Block<'_>) -> Result<T> + Send + Sync;
 struct OwnedBlock {
     frame: Frame,
     stored: Vec<u8>,
+    /// How many of its records were read before the checkpoint that the reader resumed from.
+    already_read: u64,
     decompressor: Decompressor,
     /// `None` until the block is decompressed.
     progress: Option<Progress>,
@@ -108,21 +111,30 @@ struct Outcome<T> {
     /// Damage in the block, which ends the file.
     damage: Option<Error>,
     decompressed_size: usize,
+    /// How far the work has got in the block, if it has run.
+    position: Option<BlockPosition>,
 }
 
 impl<T> Job<Work<T>> {
     /// Runs the work on `block`, unless it decompresses to more than `allowance` bytes.
     fn run(&self, mut block: Box<OwnedBlock>, allowance: usize) -> Outcome<T> {
-        let mut outcome =
-            Outcome { result: None, unfinished: None, damage: None, decompressed_size: 0 };
-        let OwnedBlock { frame, stored, decompressor, progress } = &mut *block;
+        let mut outcome = Outcome {
+            result: None,
+            unfinished: None,
+            damage: None,
+            decompressed_size: 0,
+            position: None,
+        };
+        let OwnedBlock { frame, stored, already_read, decompressor, progress } = &mut *block;
         let is_open = progress.is_some();
         let progress = progress.get_or_insert_default();
         if !is_open {
             let mut limits = self.limits;
             limits.max_block_bytes = limits.max_block_bytes.min(allowance);
             let raw = RawBlock::new(&self.header, &limits, frame.clone(), stored);
-            if let Err(error) = raw.open(decompressor, progress) {
+            if let Err(error) =
+                raw.open(decompressor, progress).and_then(|it| it.skip(*already_read))
+            {
                 if error.kind() == ErrorKind::Limit && limits != self.limits {
                     (block.progress, block.decompressor) = (None, Decompressor::default());
                     return Outcome { unfinished: Some(block), ..outcome };
@@ -138,6 +150,10 @@ impl<T> Job<Work<T>> {
         outcome.decompressed_size = content.len();
         outcome.result = Some((self.work)(Block { header: &self.header, content, progress }));
         outcome.damage = progress.check().err();
+        if self.record_size.is_none() {
+            progress.skip_rest();
+        }
+        outcome.position = Some(progress.position(block_hash(frame.count, stored)));
         outcome.unfinished = (self.record_size.is_some() && progress.left > 0).then_some(block);
         outcome
     }
@@ -155,15 +171,21 @@ pub struct ParBlocks<R, T> {
     allowance: usize,
     /// How the file ends, once that is known. An error waits here for the tasks before it.
     ending: Option<Result<()>>,
+    /// The position after the last result.
+    checkpoint: Checkpoint,
+    /// Where the reader resumed, if that is within a block.
+    partly_read: Option<BlockPosition>,
 }
 
 impl<R: Source, T: Send + 'static> ParBlocks<R, T> {
-    pub(super) fn new<F>(reader: Reader<R>, work: F, record_size: Option<usize>) -> Self
+    pub(super) fn new<F>(mut reader: Reader<R>, work: F, record_size: Option<usize>) -> Self
     where
         F: Fn(Block<'_>) -> Result<T> + Send + Sync + 'static,
     {
         let (header, limits) = (reader.header().clone(), reader.input.file_decoder.limits);
         Self {
+            checkpoint: reader.checkpoint(),
+            partly_read: reader.input.file_decoder.take_partly_read(),
             reader,
             job: Arc::new(Job { header, limits, record_size, work }),
             tasks: TaskQueue::new(),
@@ -178,6 +200,11 @@ impl<R: Source, T: Send + 'static> ParBlocks<R, T> {
         self.reader.losses()
     }
 
+    /// The position after the block of the last result. See [`Reader::checkpoint`].
+    pub fn checkpoint(&self) -> Checkpoint {
+        self.checkpoint.clone()
+    }
+
     fn read_ahead(&mut self) {
         while self.ending.is_none() && self.tasks.has_room(self.allowance) {
             let (frame, stored) = match self.reader.next_raw_block() {
@@ -187,8 +214,15 @@ impl<R: Source, T: Send + 'static> ParBlocks<R, T> {
             let allowance = self.allowance.max(stored.len());
             let records = frame.count.saturating_mul(self.job.record_size.unwrap_or(0) as u64);
             let bytes = stored.len() + allowance + records.min(BATCH_BYTES as u64) as usize;
-            let block =
-                OwnedBlock { frame, stored, decompressor: Decompressor::default(), progress: None };
+            let resumed = self.partly_read.filter(|it| it.offset == frame.offset);
+            let already_read = resumed.map_or(0, |it| it.read);
+            let block = OwnedBlock {
+                frame,
+                stored,
+                already_read,
+                decompressor: Decompressor::default(),
+                progress: None,
+            };
             let (job, block) = (Arc::clone(&self.job), Box::new(block));
             self.tasks.push(bytes, move || job.run(block, allowance));
         }
@@ -213,6 +247,7 @@ impl<R: Source, T: Send + 'static> Iterator for ParBlocks<R, T> {
             };
             self.unfinished = outcome.unfinished;
             let Some(result) = outcome.result else { continue };
+            self.checkpoint.block = outcome.position.or(self.checkpoint.block);
             self.allowance = MIN_ALLOWANCE.max(outcome.decompressed_size / 4 * 5);
             if let Some(damage) = outcome.damage {
                 // The work usually returns the damage that it met, which must not appear twice.
@@ -253,6 +288,11 @@ impl<R: Source, T: Send + 'static> ParRecords<R, T> {
     /// As [`Reader::losses`], including those in blocks that were read ahead.
     pub fn losses(&self) -> &[Loss] {
         self.blocks.losses()
+    }
+
+    /// As [`Reader::checkpoint`]. Records that were read ahead do not count.
+    pub fn checkpoint(&self) -> Checkpoint {
+        self.blocks.checkpoint().before(self.current.len() as u64)
     }
 }
 

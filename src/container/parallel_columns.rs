@@ -5,7 +5,7 @@ use std::fmt;
 use super::block::Block;
 use super::columns::{Batches, RowCounter};
 use super::parallel::BATCH_BYTES;
-use super::{Loss, ParBlocks, Reader, Source};
+use super::{Checkpoint, Loss, ParBlocks, Reader, Source};
 use crate::columns::{ColumnData, Options};
 use crate::error::Result;
 use crate::schema::Schema;
@@ -75,6 +75,12 @@ impl<R: Source, T: Send + 'static> ParColumns<R, T> {
     /// As [`Reader::losses`], including those in blocks that were read ahead.
     pub fn losses(&self) -> &[Loss] {
         self.blocks.losses()
+    }
+
+    /// As [`ColumnReader::checkpoint`](super::ColumnReader::checkpoint).
+    pub fn checkpoint(&self) -> Checkpoint {
+        let records = |item: &Item<T>| item.as_ref().map_or(1, |&(_, rows)| rows as u64);
+        self.blocks.checkpoint().before(self.current.as_slice().iter().map(records).sum())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reads a container file from a blocking source.
 
 use std::fmt;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{Read, Seek};
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -12,9 +12,9 @@ use super::block::{Block, RawBlock};
 use super::file_decoder::{FileDecoder, Want};
 use super::header::RawHeader;
 use super::records::{BlockInput, IntoRecords, Records};
-use super::{Header, Loss};
+use super::{Checkpoint, Header, Loss};
 use crate::de::{Decoder, InPlace};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::limits::Limits;
 use crate::reflect::AvroSchema;
 use crate::schema::Schema;
@@ -74,11 +74,77 @@ impl<R: Read + Seek> Reader<R> {
     /// # Ok::<(), avro_serde::Error>(())
     /// ```
     pub fn split(mut self, range: Range<u64>) -> Result<Self> {
-        let BlockInput { source, buffer, file_decoder } = &mut self.input;
-        file_decoder.split(range);
-        let (here, length) = (source.stream_position()?, source.seek(SeekFrom::End(0))?);
-        source.seek(SeekFrom::Start(buffer.seek(file_decoder.scanner.position, here, length)))?;
+        self.input.file_decoder.split(range)?;
+        self.input.seek_to_scanner()?;
         Ok(self)
+    }
+
+    /// Moves to a [`checkpoint`](Self::checkpoint), so that the next record is the first that had
+    /// not been read. It reads one block, and none before it. A checkpoint of a split restores the
+    /// split too.
+    ///
+    /// ```
+    /// use std::io::Cursor;
+    /// use avro_serde::container::{Reader, Writer};
+    ///
+    /// let mut out = Writer::new(Vec::new(), &r#""int""#.parse()?)?;
+    /// (1..=3).try_for_each(|number| out.append(&number))?;
+    /// let bytes = out.finish()?;
+    ///
+    /// let mut file = Reader::new(Cursor::new(&bytes))?;
+    /// file.next_record::<i32>()?;
+    /// let mut later = Reader::new(Cursor::new(&bytes))?.resume(&file.checkpoint())?;
+    /// assert_eq!(later.next_record::<i32>()?, Some(2));
+    /// # Ok::<(), avro_serde::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Mismatch`](crate::ErrorKind::Mismatch) if the checkpoint is of another file or another
+    /// split, or if the file has been rewritten, or cut before it.
+    pub fn resume(mut self, checkpoint: &Checkpoint) -> Result<Self> {
+        self.input.file_decoder.resume(checkpoint)?;
+        self.input.seek_to_scanner()?;
+        self.input.verify_resumed()?;
+        Ok(self)
+    }
+
+    /// Reads a file that is still being written. Returns `None` if its header is not whole yet, and
+    /// leaves `input` where it was.
+    ///
+    /// A half-written last block is then no damage. The reader gives `None` before it, and looks
+    /// again on each later call. It never waits, so sleep between calls.
+    ///
+    /// ```
+    /// use avro_serde::container::{Reader, Writer};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("log.avro");
+    /// let mut out = Writer::new(std::fs::File::create(&path)?, &r#""int""#.parse()?)?;
+    /// let mut file = Reader::follow(std::fs::File::open(&path)?)?.expect("it has a header");
+    /// assert_eq!(file.next_record::<i32>()?, None);
+    /// out.append(&7)?;
+    /// out.flush()?;
+    /// assert_eq!(file.next_record::<i32>()?, Some(7));
+    /// # Ok::<(), avro_serde::Error>(())
+    /// ```
+    pub fn follow(input: R) -> Result<Option<Self>> {
+        super::ReaderBuilder::new().follow(input)
+    }
+
+    pub(super) fn follow_with_limits(mut source: R, limits: Limits) -> Result<Option<Self>> {
+        let mut buffer = Buffer::default();
+        let header = match RawHeader::read(&mut source, &mut buffer, &limits) {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEnd => {
+                source.seek(buffer.unread(0))?;
+                return Ok(None);
+            }
+            header => header?,
+        };
+        let mut reader = Self::after_header(source, buffer, header, limits)?;
+        reader.input.seek = Some(R::seek);
+        reader.input.file_decoder.scanner.follows = true;
+        Ok(Some(reader))
     }
 }
 
@@ -91,8 +157,16 @@ impl<'a> Reader<Slice<'a>> {
     /// As [`split`](Reader::split), for a file in memory.
     #[must_use]
     pub fn split_slice(mut self, range: Range<u64>) -> Self {
-        self.input.file_decoder.split(range);
+        // The decoder keeps an error, for the first read to report.
+        _ = self.input.file_decoder.split(range);
         self
+    }
+
+    /// As [`resume`](Reader::resume), for a file in memory.
+    pub fn resume_slice(mut self, checkpoint: &Checkpoint) -> Result<Self> {
+        self.input.file_decoder.resume(checkpoint)?;
+        self.input.verify_resumed()?;
+        Ok(self)
     }
 }
 
@@ -100,12 +174,24 @@ impl<R: Source> Reader<R> {
     /// Short for [`ReaderBuilder::new().with_limits(limits).build(source)`](super::ReaderBuilder).
     pub fn with_limits(mut source: R, limits: Limits) -> Result<Self> {
         let mut buffer = Buffer::default();
-        let header = RawHeader::read(&mut source, &mut buffer, &limits)?.interpret(&limits)?;
-        let schema = header.schema().clone();
-        Ok(Self {
-            schema,
-            input: BlockInput { source, buffer, file_decoder: FileDecoder::new(header, limits) },
-        })
+        let header = RawHeader::read(&mut source, &mut buffer, &limits)?;
+        Self::after_header(source, buffer, header, limits)
+    }
+
+    fn after_header(source: R, buffer: Buffer, header: RawHeader, limits: Limits) -> Result<Self> {
+        let file_decoder = FileDecoder::new(header.interpret(&limits)?, limits);
+        let schema = file_decoder.header.schema().clone();
+        Ok(Self { schema, input: BlockInput { source, buffer, file_decoder, seek: None } })
+    }
+
+    /// The position after the last record that was returned, to [resume](Self::resume) from. It is
+    /// cheap enough to take after every record. See [`Checkpoint`].
+    ///
+    /// A record that did not fit its Rust type counts as returned, and a damaged one does not. A
+    /// [raw block](Self::next_raw_block) counts whole. The records of a [`Block`] count as they are
+    /// read from it.
+    pub fn checkpoint(&self) -> Checkpoint {
+        self.input.checkpoint()
     }
 
     /// Skips damage, resumes at the next sync marker, and notes each [loss](Self::losses).

@@ -1,6 +1,7 @@
 //! The options of a file reader.
 
 use std::collections::BTreeMap;
+use std::io::{Read, Seek};
 
 use super::header::RawHeader;
 use super::{Reader, Source};
@@ -52,6 +53,20 @@ impl ReaderBuilder {
         R: tokio::io::AsyncRead + Unpin,
     {
         super::AsyncReader::with_limits(source, self.limits).await
+    }
+
+    /// As [`Reader::follow`].
+    pub fn follow<R: Read + Seek>(self, source: R) -> Result<Option<Reader<R>>> {
+        Reader::follow_with_limits(source, self.limits)
+    }
+
+    /// As [`AsyncReader::follow`](super::AsyncReader::follow).
+    #[cfg(feature = "tokio")]
+    pub async fn follow_async<R>(self, source: R) -> Result<Option<super::AsyncReader<R>>>
+    where
+        R: tokio::io::AsyncRead + tokio::io::AsyncSeek + Unpin,
+    {
+        super::AsyncReader::follow_with_limits(source, self.limits).await
     }
 
     /// As [`Header::read_metadata`](super::Header::read_metadata).

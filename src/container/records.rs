@@ -1,10 +1,12 @@
 //! Pulls blocks from a blocking source, and iterates over their records.
 
 use std::fmt;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::marker::PhantomData;
 
 use serde::de::{DeserializeOwned, DeserializeSeed};
 
+use super::Checkpoint;
 use super::block::{Block, IterState, RawBlock};
 use super::file_decoder::{FileDecoder, Want};
 use super::frame::Step;
@@ -19,6 +21,18 @@ pub(super) struct BlockInput<R> {
     pub(super) source: R,
     pub(super) buffer: Buffer,
     pub(super) file_decoder: FileDecoder,
+    /// The source's `Seek::seek`, if the file is followed.
+    pub(super) seek: Option<fn(&mut R, SeekFrom) -> io::Result<u64>>,
+}
+
+impl<R: Read + Seek> BlockInput<R> {
+    /// Moves the source to the scanner's position.
+    pub(super) fn seek_to_scanner(&mut self) -> Result<()> {
+        let (here, length) = (self.source.stream_position()?, self.source.seek(SeekFrom::End(0))?);
+        let target = self.buffer.seek(self.file_decoder.scanner.position, here, length);
+        self.source.seek(SeekFrom::Start(target))?;
+        Ok(())
+    }
 }
 
 impl<R: Source> BlockInput<R> {
@@ -28,14 +42,36 @@ impl<R: Source> BlockInput<R> {
         loop {
             match self.file_decoder.advance(self.source.window(&self.buffer), want)? {
                 Step::Found(()) => return Ok(true),
-                Step::End => return Ok(false),
+                Step::End => {
+                    self.file_decoder.prepare_to_wait(&mut self.buffer);
+                    return Ok(false);
+                }
                 Step::NeedsMore => {
-                    let filled =
-                        self.source.fill(&mut self.buffer, self.file_decoder.scanner.position);
-                    filled.map_err(|error| self.file_decoder.progress.fail(error))?;
+                    self.fill().map_err(|error| self.file_decoder.progress.fail(error))?
                 }
             }
         }
+    }
+
+    fn fill(&mut self) -> Result<()> {
+        if let Some((target, seek)) =
+            self.file_decoder.prepare_to_fill(&mut self.buffer).zip(self.seek)
+        {
+            seek(&mut self.source, target)?;
+        }
+        self.source.fill(&mut self.buffer, self.file_decoder.scanner.position)
+    }
+
+    pub(super) fn checkpoint(&self) -> Checkpoint {
+        self.file_decoder.checkpoint(self.source.window(&self.buffer))
+    }
+
+    /// Reads the block of the checkpoint that is being resumed from, and checks it.
+    pub(super) fn verify_resumed(&mut self) -> Result<()> {
+        while !self.file_decoder.verify_resumed(self.source.window(&self.buffer))? {
+            self.fill()?;
+        }
+        Ok(())
     }
 
     /// A block with at least one unread record.
@@ -80,6 +116,13 @@ impl<'r, R, T> Records<'r, R, T> {
     }
 }
 
+impl<R: Source, T> Records<'_, R, T> {
+    /// As [`Reader::checkpoint`](super::Reader::checkpoint).
+    pub fn checkpoint(&self) -> Checkpoint {
+        self.input.checkpoint()
+    }
+}
+
 impl<R: Source, T: DeserializeOwned> Iterator for Records<'_, R, T> {
     type Item = Result<T>;
 
@@ -113,6 +156,13 @@ impl<R, T> IntoRecords<R, T> {
     /// As [`Reader::losses`](super::Reader::losses).
     pub fn losses(&self) -> &[super::Loss] {
         &self.input.file_decoder.scanner.losses
+    }
+}
+
+impl<R: Source, T> IntoRecords<R, T> {
+    /// As [`Reader::checkpoint`](super::Reader::checkpoint).
+    pub fn checkpoint(&self) -> Checkpoint {
+        self.input.checkpoint()
     }
 }
 

@@ -9,7 +9,7 @@ use tokio::io::AsyncRead;
 
 use super::columns::Batches;
 use super::file_decoder::Want;
-use super::{AsyncReader, Loss};
+use super::{AsyncReader, Checkpoint, Loss};
 use crate::columns::{Column, ColumnData, Options};
 use crate::error::Result;
 use crate::schema::Schema;
@@ -18,7 +18,7 @@ impl<R: AsyncRead + Unpin> AsyncReader<R> {
     /// As [`Reader::into_columns`](super::Reader::into_columns).
     pub fn into_columns(self, reader: &Schema, options: Options) -> Result<ColumnStream<R>> {
         let batches = Batches::new(&self.file_decoder, reader, options)?;
-        Ok(ColumnStream { file: self, batches })
+        Ok(ColumnStream { checkpoint: self.checkpoint(), file: self, batches })
     }
 }
 
@@ -27,12 +27,19 @@ impl<R: AsyncRead + Unpin> AsyncReader<R> {
 pub struct ColumnStream<R> {
     file: AsyncReader<R>,
     batches: Batches,
+    /// Saved with each batch, since a dropped future can leave rows that were read but not returned.
+    checkpoint: Checkpoint,
 }
 
 impl<R: AsyncRead + Unpin> ColumnStream<R> {
     /// The columns of each batch.
     pub fn columns(&self) -> Column<'_> {
         self.batches.builder.columns()
+    }
+
+    /// As [`ColumnReader::checkpoint`](super::ColumnReader::checkpoint).
+    pub fn checkpoint(&self) -> Checkpoint {
+        self.checkpoint.clone()
     }
 
     /// As [`Reader::losses`](super::Reader::losses).
@@ -45,12 +52,14 @@ impl<R: AsyncRead + Unpin> Stream for ColumnStream<R> {
     type Item = Result<ColumnData>;
 
     fn poll_next(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
-        let Self { file, batches } = self.get_mut();
+        let Self { file, batches, checkpoint } = self.get_mut();
         while batches.needs_rows() {
             let found = ready!(file.poll_advance(Want::Record, context));
             batches.read(found.map(|found| found.then(|| file.block())));
         }
-        Poll::Ready(batches.take())
+        let item = batches.take();
+        *checkpoint = batches.checkpoint(file.checkpoint());
+        Poll::Ready(item)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::future::poll_fn;
-use std::io::SeekFrom;
+use std::io::{self, SeekFrom};
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::pin::Pin;
@@ -16,10 +16,10 @@ use tokio::io::{AsyncRead, AsyncSeek, AsyncSeekExt, ReadBuf};
 use super::block::{Block, RawBlock};
 use super::file_decoder::{FileDecoder, Want};
 use super::frame::Step;
-use super::header::HeaderParser;
-use super::{Header, Loss};
+use super::header::{HeaderParser, RawHeader};
+use super::{Checkpoint, Header, Loss};
 use crate::de::Decoder;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::limits::Limits;
 use crate::reflect::AvroSchema;
 use crate::schema::Schema;
@@ -49,6 +49,63 @@ pub struct AsyncReader<R> {
     source: R,
     buffer: Buffer,
     pub(super) file_decoder: FileDecoder,
+    /// Present if the file is followed.
+    seeker: Option<Seeker<R>>,
+}
+
+/// The `AsyncSeek` methods of a source, for code that does not have that bound.
+struct Seeker<R> {
+    start: fn(Pin<&mut R>, SeekFrom) -> io::Result<()>,
+    poll_complete: fn(Pin<&mut R>, &mut Context<'_>) -> Poll<io::Result<u64>>,
+    is_seeking: bool,
+}
+
+impl<R: AsyncRead + AsyncSeek + Unpin> AsyncReader<R> {
+    /// As [`Reader::split`](super::Reader::split).
+    pub async fn split(mut self, range: Range<u64>) -> Result<Self> {
+        self.file_decoder.split(range)?;
+        self.seek_to_scanner().await?;
+        Ok(self)
+    }
+
+    /// As [`Reader::resume`](super::Reader::resume).
+    pub async fn resume(mut self, checkpoint: &Checkpoint) -> Result<Self> {
+        self.file_decoder.resume(checkpoint)?;
+        self.seek_to_scanner().await?;
+        while !self.file_decoder.verify_resumed(self.buffer.window())? {
+            poll_fn(|context| self.poll_fill(context)).await?;
+        }
+        Ok(self)
+    }
+
+    /// As [`Reader::follow`](super::Reader::follow). Its streams can be polled again after `None`.
+    pub async fn follow(input: R) -> Result<Option<Self>> {
+        Self::follow_with_limits(input, Limits::DEFAULT).await
+    }
+
+    pub(super) async fn follow_with_limits(mut source: R, limits: Limits) -> Result<Option<Self>> {
+        let mut buffer = Buffer::default();
+        let header = match read_header(&mut source, &mut buffer, &limits).await {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEnd => {
+                source.seek(buffer.unread(0)).await?;
+                return Ok(None);
+            }
+            header => header?,
+        };
+        let mut file_decoder = FileDecoder::new(header.interpret(&limits)?, limits);
+        file_decoder.scanner.follows = true;
+        let seeker =
+            Seeker { start: R::start_seek, poll_complete: R::poll_complete, is_seeking: false };
+        Ok(Some(Self { source, buffer, file_decoder, seeker: Some(seeker) }))
+    }
+
+    async fn seek_to_scanner(&mut self) -> Result<()> {
+        let here = self.source.stream_position().await?;
+        let length = self.source.seek(SeekFrom::End(0)).await?;
+        let target = self.buffer.seek(self.file_decoder.scanner.position, here, length);
+        self.source.seek(SeekFrom::Start(target)).await?;
+        Ok(())
+    }
 }
 
 impl<R: AsyncRead + Unpin> AsyncReader<R> {
@@ -59,27 +116,14 @@ impl<R: AsyncRead + Unpin> AsyncReader<R> {
 
     /// Short for [`ReaderBuilder::new().with_limits(limits).build_async(source)`](super::ReaderBuilder).
     pub async fn with_limits(mut source: R, limits: Limits) -> Result<Self> {
-        let (mut buffer, mut parser) = (Buffer::default(), HeaderParser::default());
-        loop {
-            if let Some(header) = parser.resume(buffer.window(), &limits)? {
-                let file_decoder = FileDecoder::new(header.interpret(&limits)?, limits);
-                return Ok(Self { source, buffer, file_decoder });
-            }
-            poll_fn(|context| poll_fill(&mut source, &mut buffer, 0, context)).await?;
-        }
+        let mut buffer = Buffer::default();
+        let header = read_header(&mut source, &mut buffer, &limits).await?.interpret(&limits)?;
+        Ok(Self { source, buffer, file_decoder: FileDecoder::new(header, limits), seeker: None })
     }
 
-    /// As [`Reader::split`](super::Reader::split).
-    pub async fn split(mut self, range: Range<u64>) -> Result<Self>
-    where
-        R: AsyncSeek,
-    {
-        self.file_decoder.split(range);
-        let here = self.source.stream_position().await?;
-        let length = self.source.seek(SeekFrom::End(0)).await?;
-        let target = self.buffer.seek(self.file_decoder.scanner.position, here, length);
-        self.source.seek(SeekFrom::Start(target)).await?;
-        Ok(self)
+    /// As [`Reader::checkpoint`](super::Reader::checkpoint).
+    pub fn checkpoint(&self) -> Checkpoint {
+        self.file_decoder.checkpoint(self.buffer.window())
     }
 
     /// As [`Reader::salvage`](super::Reader::salvage).
@@ -167,16 +211,46 @@ impl<R: AsyncRead + Unpin> AsyncReader<R> {
         while !self.file_decoder.has_ready(want) {
             match self.file_decoder.advance(self.buffer.window(), want)? {
                 Step::Found(()) => break,
-                Step::End => return Poll::Ready(Ok(false)),
+                Step::End => {
+                    self.file_decoder.prepare_to_wait(&mut self.buffer);
+                    return Poll::Ready(Ok(false));
+                }
                 Step::NeedsMore => {
-                    let keep = self.file_decoder.scanner.position;
-                    let filled =
-                        ready!(poll_fill(&mut self.source, &mut self.buffer, keep, context));
-                    filled.map_err(|error| self.file_decoder.progress.fail(error))?;
+                    ready!(self.poll_fill(context))
+                        .map_err(|error| self.file_decoder.progress.fail(error))?;
                 }
             }
         }
         Poll::Ready(Ok(true))
+    }
+
+    fn poll_fill(&mut self, context: &mut Context<'_>) -> Poll<Result<()>> {
+        let target = self.file_decoder.prepare_to_fill(&mut self.buffer);
+        if let Some(seeker) = &mut self.seeker {
+            if let Some(target) = target {
+                (seeker.start)(Pin::new(&mut self.source), target)?;
+                seeker.is_seeking = true;
+            }
+            if seeker.is_seeking {
+                ready!((seeker.poll_complete)(Pin::new(&mut self.source), context))?;
+                seeker.is_seeking = false;
+            }
+        }
+        poll_fill(&mut self.source, &mut self.buffer, self.file_decoder.scanner.position, context)
+    }
+}
+
+async fn read_header(
+    source: &mut (impl AsyncRead + Unpin),
+    buffer: &mut Buffer,
+    limits: &Limits,
+) -> Result<RawHeader> {
+    let mut parser = HeaderParser::default();
+    loop {
+        if let Some(header) = parser.resume(buffer.window(), limits)? {
+            return Ok(header);
+        }
+        poll_fn(|context| poll_fill(source, buffer, 0, context)).await?;
     }
 }
 
@@ -213,6 +287,13 @@ impl<R, T> RecordStream<R, T> {
     }
 }
 
+impl<R: AsyncRead + Unpin, T> RecordStream<R, T> {
+    /// As [`Reader::checkpoint`](super::Reader::checkpoint).
+    pub fn checkpoint(&self) -> Checkpoint {
+        self.reader.checkpoint()
+    }
+}
+
 impl ReaderSchema {
     fn decoder<'p>(&'p self, schema: &'p Schema) -> Result<DatumDecoder<'p, 'p>> {
         match self {
@@ -235,7 +316,7 @@ impl<R: AsyncRead + Unpin, T: DeserializeOwned> Stream for RecordStream<R, T> {
             Err(mismatch) => Err(mismatch),
         };
         if !matches!(found, Ok(true)) {
-            *has_ended = true;
+            *has_ended = found.is_err() || !reader.file_decoder.scanner.follows;
             return Poll::Ready(found.err().map(Err));
         }
         let mut block = reader.block();

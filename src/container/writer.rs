@@ -113,7 +113,7 @@ impl<W: Write> Writer<W> {
     }
 
     /// Adds a block of another file without decoding its records. It is recompressed only if the
-    /// codecs differ, and split only if it exceeds this writer's limits.
+    /// codecs differ, and small blocks are then merged. It is split if it exceeds this writer's limits.
     ///
     /// Its checksum, its count and the lengths in its records are checked. To check every value
     /// too, call [`RawBlock::verify`] first.

@@ -6,9 +6,10 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use super::calendar::Calendar;
 use super::file_encoder::{FileEncoder, Settings};
 use super::header::{self, MARKER_SIZE, Marker, Metadata, RawHeader};
-use super::{Header, Writer};
+use super::recovery::{self, Truncate};
+use super::{Header, Loss, Writer};
 use crate::codec::{Codec, Compressor};
-use crate::error::{Result, error};
+use crate::error::{ErrorKind, Result, error};
 use crate::limits::Limits;
 use crate::schema::Schema;
 use crate::stream::Buffer;
@@ -38,6 +39,7 @@ pub struct WriterBuilder {
     codec: Option<Codec>,
     level: Option<i32>,
     block_size: usize,
+    merges_small_blocks: bool,
     metadata: Metadata,
     marker: Option<Marker>,
     limits: Limits,
@@ -53,6 +55,7 @@ impl WriterBuilder {
             codec: None,
             level: None,
             block_size: 64_000,
+            merges_small_blocks: false,
             metadata: Metadata::new(),
             marker: None,
             limits: Limits::DEFAULT,
@@ -97,6 +100,12 @@ impl WriterBuilder {
     /// Ends a block once its records take this many bytes, before compression.
     pub fn block_size(self, bytes: usize) -> Self {
         Self { block_size: bytes.max(1), ..self }
+    }
+
+    /// Makes [`Writer::append_block`] recompress and merge blocks of less than an eighth of the
+    /// [block size](Self::block_size), even where it could copy them.
+    pub fn merge_small_blocks(self) -> Self {
+        Self { merges_small_blocks: true, ..self }
     }
 
     /// Adds an entry to the header. Keys that start with `avro.` are reserved.
@@ -149,18 +158,13 @@ impl WriterBuilder {
     ///
     /// The file's schema is not [the same](Schema::same_data_as), its metadata gives it another
     /// calendar (Spark's legacy one), or it does not end in its sync marker. It is then left
-    /// untouched.
-    pub fn append_to<F: Read + Write + Seek>(mut self, mut file: F) -> Result<Writer<F>> {
+    /// untouched. [`recover`](Self::recover) continues a file that a crash has cut.
+    pub fn append_to<F: Read + Write + Seek>(self, mut file: F) -> Result<Writer<F>> {
         let length = file.seek(SeekFrom::End(0))?;
         if length == 0 {
             return self.build(file);
         }
-        file.rewind()?;
-        let header = RawHeader::read(&mut file, &mut Buffer::default(), &self.limits)?;
-        let header = header.interpret(&self.limits)?;
-        let calendar = Calendar::of(&self.metadata);
-        Calendar::of(header.metadata()).require_same("the file", &calendar)?;
-        datum::require_same_schema("the file", header.schema(), &calendar.apply_to(&self.schema)?)?;
+        let header = self.existing_header(&mut file)?;
         let (tail_offset, mut tail) = (length.saturating_sub(MARKER_SIZE), Marker::default());
         file.seek(SeekFrom::Start(tail_offset))?;
         file.read_exact(&mut tail)?;
@@ -171,12 +175,84 @@ impl WriterBuilder {
             );
             return Err(error.after(tail_offset));
         }
+        Writer::start(file, self.existing_file(&header, length)?)
+    }
+
+    /// As [`append_to`](Self::append_to), but first drops a last block that a crash has left
+    /// unfinished, and returns what it dropped. A cut header is written again.
+    ///
+    /// It never drops a whole block, and leaves damage earlier in the file as it is. No other writer
+    /// may have the file open.
+    ///
+    /// ```
+    /// use std::io::Cursor;
+    /// use avro_serde::container::{Reader, WriterBuilder};
+    ///
+    /// let options = WriterBuilder::new(&r#""int""#.parse()?).block_size(1);
+    /// let mut out = options.clone().build(Vec::new())?;
+    /// (1..=2).try_for_each(|number| out.append(&number))?;
+    /// let mut bytes = out.finish()?;
+    /// bytes.pop();
+    ///
+    /// let (mut out, dropped) = options.recover(Cursor::new(bytes))?;
+    /// assert_eq!(dropped.map(|loss| loss.range), Some(75..93));
+    /// out.append(&3)?;
+    /// let bytes = out.finish()?.into_inner();
+    /// assert_eq!(Reader::from_slice(&bytes)?.records::<i32>().collect::<Result<Vec<_>, _>>()?, [1, 3]);
+    /// # Ok::<(), avro_serde::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The schema or the calendar differs, as for `append_to`. Or the end of the file is not what a
+    /// crash leaves: the start of one block, perhaps with zeros after it, or the start of the header
+    /// that these options write. The file is then left untouched.
+    pub fn recover<F>(self, mut file: F) -> Result<(Writer<F>, Option<Loss>)>
+    where
+        F: Read + Write + Seek + Truncate,
+    {
+        let length = file.seek(SeekFrom::End(0))?;
+        let (encoder, dropped) = match self.existing_header(&mut file) {
+            Ok(header) => {
+                let dropped = recovery::cut_block(&mut file, length, &header, &self.limits)?;
+                let end = dropped.as_ref().map_or(length, |loss| loss.range.start);
+                (self.existing_file(&header, end)?, dropped)
+            }
+            Err(cause)
+                if cause.kind() == ErrorKind::UnexpectedEnd
+                    && recovery::is_cut_header(
+                        &mut file,
+                        length,
+                        &self.header(&Marker::default())?,
+                    )? =>
+            {
+                (self.new_file()?, (length > 0).then_some(Loss { range: 0..length, cause }))
+            }
+            Err(error) => return Err(error),
+        };
+        if dropped.is_some() {
+            file.truncate(encoder.position)?;
+        }
+        file.seek(SeekFrom::Start(encoder.position))?;
+        Ok((Writer::start(file, encoder)?, dropped))
+    }
+
+    /// Reads the header of `file`, and checks that these options can append to it.
+    fn existing_header(&self, file: &mut (impl Read + Seek)) -> Result<Header> {
+        file.rewind()?;
+        let header = RawHeader::read(file, &mut Buffer::default(), &self.limits)?;
+        let header = header.interpret(&self.limits)?;
+        let calendar = Calendar::of(&self.metadata);
+        Calendar::of(header.metadata()).require_same("the file", &calendar)?;
+        datum::require_same_schema("the file", header.schema(), &calendar.apply_to(&self.schema)?)?;
+        Ok(header)
+    }
+
+    /// An encoder that goes on at the offset `end` of the file that has `header`.
+    fn existing_file(mut self, header: &Header, end: u64) -> Result<FileEncoder> {
         // A level that was chosen for another codec means nothing to this one.
         self.level = self.level.filter(|_| self.codec.is_none_or(|codec| codec == header.codec()));
-        Writer::start(
-            file,
-            FileEncoder::new(self.settings(header.codec(), tail)?, length, Vec::new()),
-        )
+        Ok(FileEncoder::new(self.settings(header.codec(), *header.sync_marker())?, end, Vec::new()))
     }
 
     /// As [`AsyncWriter::scope`](super::AsyncWriter::scope), with these options. Blocks are
@@ -203,8 +279,13 @@ impl WriterBuilder {
     fn new_file(self) -> Result<FileEncoder> {
         let (codec, marker) =
             (self.codec.unwrap_or_default(), self.marker.unwrap_or_else(random_marker));
-        let header = header::encode(&self.schema, codec, &self.metadata, &marker, &self.limits)?;
+        let header = self.header(&marker)?;
         Ok(FileEncoder::new(self.settings(codec, marker)?, 0, header))
+    }
+
+    fn header(&self, marker: &Marker) -> Result<Vec<u8>> {
+        let codec = self.codec.unwrap_or_default();
+        header::encode(&self.schema, codec, &self.metadata, marker, &self.limits)
     }
 
     fn settings(self, codec: Codec, marker: Marker) -> Result<Settings> {
@@ -216,6 +297,7 @@ impl WriterBuilder {
             compressor: Compressor::new(codec, self.level)?,
             marker,
             block_size: self.block_size,
+            merges_small_blocks: self.merges_small_blocks,
             #[cfg(feature = "rayon")]
             is_parallel: self.is_parallel,
         })

@@ -1,6 +1,6 @@
 //! The input that is in memory: all of a slice, or a buffer that is refilled from a reader.
 
-use std::io::{self, Read};
+use std::io::{self, Read, SeekFrom};
 use std::ops::Range;
 
 use crate::error::{Error, Result};
@@ -33,6 +33,9 @@ impl<'a> Window<'a> {
     }
 }
 
+/// A [`Buffer`] grows to this size before it drops old bytes, so that it rarely moves any.
+const USUAL_SIZE: usize = 256 << 10;
+
 /// A window that slides over a stream. It grows only as bytes arrive, whatever lengths they state.
 #[derive(Debug, Default)]
 pub struct Buffer {
@@ -50,13 +53,11 @@ impl Buffer {
 
     /// Where the next read goes. Bytes before the file offset `keep` may be dropped.
     pub(crate) fn spare_space(&mut self, keep: u64) -> &mut [u8] {
-        /// The buffer grows to this size before it drops old bytes, so that it rarely moves any.
-        const USUAL_SIZE: usize = 256 << 10;
         if self.filled == self.space.len() {
             let live = self.window().from(keep).len();
             let dead = self.filled - live;
             // Moving no more than is dropped keeps the time linear.
-            if self.filled >= USUAL_SIZE && dead >= live {
+            if self.may_drop_bytes() && dead >= live {
                 self.space.copy_within(dead.., 0);
                 (self.filled, self.start) = (live, self.start + dead as u64);
             } else {
@@ -64,6 +65,23 @@ impl Buffer {
             }
         }
         &mut self.space[self.filled..]
+    }
+
+    /// Whether the next call of [`spare_space`](Self::spare_space) may drop old bytes.
+    pub(crate) fn may_drop_bytes(&self) -> bool {
+        self.filled == self.space.len() && self.filled >= USUAL_SIZE
+    }
+
+    /// Forgets that the stream had ended, since it may grow.
+    pub(crate) fn forget_end(&mut self) {
+        self.has_ended = false;
+    }
+
+    /// Forgets the bytes from the file offset `offset` on, and returns the seek that goes back to them.
+    pub(crate) fn unread(&mut self, offset: u64) -> SeekFrom {
+        let count = self.window().from(offset).len();
+        self.filled -= count;
+        SeekFrom::Current(-(count as i64))
     }
 
     /// Records the outcome of a read into the [`spare_space`](Self::spare_space).

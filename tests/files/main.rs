@@ -7,6 +7,7 @@ mod common;
 
 #[cfg(feature = "tokio")]
 mod asynchronous;
+mod checkpoints;
 mod codecs;
 mod copying;
 mod damage;
@@ -16,6 +17,7 @@ mod messages;
 #[cfg(feature = "rayon")]
 mod parallel;
 mod reading;
+mod recovery;
 #[cfg(all(feature = "bigdecimal", feature = "chrono", feature = "rust_decimal", feature = "uuid"))]
 mod released;
 mod splits;

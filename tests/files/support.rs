@@ -128,3 +128,38 @@ impl Read for Broken {
         Err(io::ErrorKind::ConnectionReset.into())
     }
 }
+
+/// A file with tokio's traits.
+#[cfg(feature = "tokio")]
+pub struct AsyncFile(pub std::fs::File);
+
+#[cfg(feature = "tokio")]
+mod async_file {
+    use std::io::{self, Read, Seek};
+    use std::pin::Pin;
+    use std::task::{Context, Poll};
+
+    use tokio::io::{AsyncRead, AsyncSeek, ReadBuf};
+
+    impl AsyncRead for super::AsyncFile {
+        fn poll_read(
+            mut self: Pin<&mut Self>,
+            _: &mut Context<'_>,
+            buffer: &mut ReadBuf<'_>,
+        ) -> Poll<io::Result<()>> {
+            Poll::Ready(
+                self.0.read(buffer.initialize_unfilled()).map(|count| buffer.advance(count)),
+            )
+        }
+    }
+
+    impl AsyncSeek for super::AsyncFile {
+        fn start_seek(mut self: Pin<&mut Self>, target: io::SeekFrom) -> io::Result<()> {
+            self.0.seek(target).map(drop)
+        }
+
+        fn poll_complete(mut self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<u64>> {
+            Poll::Ready(self.0.stream_position())
+        }
+    }
+}

@@ -156,3 +156,32 @@ fn a_decimal_with_no_precision_is_its_exact_text() {
     let batch = columns.finish().unwrap();
     assert_eq!((batch["value"].as_string::<i32>().value(0), batch["value"].len()), ("12.50", 1));
 }
+
+#[test]
+fn each_reader_gives_a_checkpoint_after_each_batch() {
+    use futures_util::StreamExt;
+
+    let (bytes, options) = (rows(300), BatchReader::builder().batch_size(70));
+    let open = || Reader::from_slice(&bytes).unwrap();
+    let check = |batch: RecordBatch, checkpoint| {
+        let next = batch.column(0).as_primitive::<Int64Type>().values().last().unwrap() + 1;
+        let rest = options.build(open().resume_slice(&checkpoint).unwrap()).unwrap();
+        let ids = |it: RecordBatch| it.column(0).as_primitive::<Int64Type>().values().to_vec();
+        assert_eq!(Vec::from_iter(rest.flat_map(|it| ids(it.unwrap()))), Vec::from_iter(next..300));
+    };
+    let mut blocking = options.build(open()).unwrap();
+    while let Some(batch) = blocking.next() {
+        check(batch.unwrap(), blocking.checkpoint());
+    }
+    let mut parallel = options.build_parallel(open()).unwrap();
+    while let Some(batch) = parallel.next() {
+        check(batch.unwrap(), parallel.checkpoint());
+    }
+    crate::support::block_on(async {
+        let file = avro_serde::container::AsyncReader::new(&bytes[..]).await.unwrap();
+        let mut stream = options.build_async(file).unwrap();
+        while let Some(batch) = stream.next().await {
+            check(batch.unwrap(), stream.checkpoint());
+        }
+    });
+}
