@@ -1,8 +1,11 @@
 //! Container files, framed messages and JSON, all of orders.
 
 use std::hint::black_box;
+use std::io::Cursor;
 
 use apache_avro::reader::datum::GenericDatumReader;
+use apache_avro::types::Value as Theirs;
+use avro_serde::Accessor;
 use avro_serde::container::{Codec, Reader, WriterBuilder};
 use avro_serde::json::{Format, ToJson};
 use avro_serde::message::{self, Framing, SchemaId, SchemaStore};
@@ -28,6 +31,21 @@ pub fn run(suite: &mut Suite) {
     }
     if suite.wants("read file, deflate, two threads") {
         parallel(suite, &data, &orders);
+    }
+    if suite.wants("read file, checkpoint at each record") {
+        checkpoints(suite, &data, &orders);
+    }
+    for (name, copies) in [("resume small file", 1), ("resume large file", 20)] {
+        if suite.wants(name) {
+            resume(suite, name, &data, &vec![&orders[..]; copies].concat());
+        }
+    }
+    for (name, path, lines) in
+        [("first item by accessor", "lines[0].cents", 1), ("every item by accessor", "lines[*].cents", usize::MAX)]
+    {
+        if suite.wants(name) {
+            accessor(suite, (name, path, lines), &data, &orders);
+        }
     }
     if suite.wants("write file, null") {
         writers(suite, &data, &orders);
@@ -112,6 +130,67 @@ fn parallel(suite: &mut Suite, data: &Workload, orders: &[owned::Order]) {
     };
     let entrants = vec![summing(OURS, &orders, two), summing(FLOOR, &orders, || sum_blocks(&file))];
     suite.contest("read file, deflate, two threads", orders.len(), entrants);
+}
+
+/// The floor takes no checkpoints.
+fn checkpoints(suite: &mut Suite, data: &Workload, orders: &[owned::Order]) {
+    let file = write(data, orders, Codec::Null, Vec::new());
+    let sum = |takes_checkpoints: bool| {
+        let (mut reader, mut sum) = (Reader::new(&file[..]).unwrap(), 0);
+        while let Some(order) = reader.next_record::<borrowed::Order<'_>>().unwrap() {
+            sum += black_box(&order).id;
+            black_box(takes_checkpoints.then(|| reader.checkpoint()));
+        }
+        sum
+    };
+    let entrants = vec![summing(OURS, orders, || sum(true)), summing(FLOOR, orders, || sum(false))];
+    suite.contest("read file, checkpoint at each record", COUNT, entrants);
+}
+
+/// Opens a file and reads its last 100 orders. `apache-avro` must read its way there.
+fn resume(suite: &mut Suite, name: &str, data: &Workload, orders: &[owned::Order]) {
+    let file = write(data, orders, Codec::Zstandard, Vec::new());
+    let (done, rest) = orders.split_at(orders.len() - 100);
+    let mut reader = Reader::new(&file[..]).unwrap();
+    done.iter().for_each(|_| _ = reader.next_datum().unwrap());
+    let checkpoint = reader.checkpoint();
+    let ours = summing(OURS, rest, || {
+        let mut reader = Reader::new(Cursor::new(&file)).unwrap().resume(&checkpoint).unwrap();
+        reader.records::<owned::Order>().map(|order| order.unwrap().id).sum()
+    });
+    let theirs = summing(APACHE, rest, || {
+        let orders = apache_avro::Reader::new(&file[..]).unwrap().into_deser_iter::<owned::Order>();
+        orders.skip(done.len()).map(|order| order.unwrap().id).sum()
+    });
+    suite.contest(name, 1, vec![ours, theirs]);
+}
+
+/// Adds up the cents of each order's first `lines` lines. `apache-avro` must read whole values.
+fn accessor(
+    suite: &mut Suite,
+    (name, path, lines): (&str, &str, usize),
+    data: &Workload,
+    orders: &[owned::Order],
+) {
+    fn field<'a>(record: &'a Theirs, name: &str) -> &'a Theirs {
+        let Theirs::Record(fields) = record else { panic!("expected a record") };
+        &fields.iter().find(|(found, _)| found == name).unwrap().1
+    }
+    let accessor = Accessor::new(&data.schema, path).unwrap();
+    let reader = GenericDatumReader::builder(&data.apache).build().unwrap();
+    let sum = |order: &owned::Order| order.lines.iter().take(lines).map(|line| line.cents).sum();
+    let expected = json(&orders.iter().map(sum).collect::<Vec<i64>>());
+    let ours = data.reader(OURS, &expected, |datum| match lines {
+        1 => accessor.get::<Option<i64>>(datum).map(Option::unwrap_or_default),
+        _ => accessor.get::<Vec<i64>>(datum).map(|cents| cents.iter().sum()),
+    });
+    let theirs = data.reader(APACHE, &expected, |mut datum| {
+        let cents = |line: &Theirs| if let Theirs::Long(cents) = field(line, "cents") { *cents } else { 0 };
+        let order = reader.read_value(&mut datum)?;
+        let Theirs::Array(all) = field(&order, "lines") else { panic!("expected an array") };
+        Ok::<i64, apache_avro::Error>(all.iter().take(lines).map(cents).sum())
+    });
+    suite.contest(name, COUNT, [ours, theirs].into_iter().flatten().collect());
 }
 
 fn writers(suite: &mut Suite, data: &Workload, orders: &[owned::Order]) {

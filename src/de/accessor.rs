@@ -1,20 +1,28 @@
-//! Reading one field of a datum.
+//! Reading the values at one path of a datum.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::Decoder;
+use super::{Decoder, route};
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::resolve::Program;
+use crate::resolve::route::Route;
 use crate::schema::Schema;
 
-/// Reads the field at one path, and nothing after it. This is what routing and filtering need.
+/// Reads the value at one path, and nothing after it. This is what routing and filtering need.
 ///
-/// The path passes through records and unions. Where a union takes a branch that lacks the field,
-/// null included, the value is null, so ask for an `Option`.
+/// | Step | Selects |
+/// |---|---|
+/// | `address.city` | A field |
+/// | `lines[0]` | An item of an array |
+/// | `tags["gift"]` | A value of a map, by a key in JSON's quotes |
+/// | `lines[*].sku` | A sequence, with the rest of the path from every item or value |
+///
+/// A path passes through unions. Where the data lacks a step, as with a null, a short array or a
+/// missing key, the value is null, so ask for an `Option`.
 ///
 /// ```
 /// use avro_serde::{Accessor, Schema};
@@ -22,29 +30,59 @@ use crate::schema::Schema;
 /// let writer: Schema = r#"{"type": "record", "name": "Event", "fields": [
 ///     {"name": "id", "type": "long"},
 ///     {"name": "topic", "type": "string"},
-///     {"name": "body", "type": "bytes"}
+///     {"name": "body", "type": {"type": "array", "items": "int"}}
 /// ]}"#.parse()?;
-/// let topic = Accessor::new(&writer, "topic")?;
-/// assert_eq!(topic.get::<&str>(b"\x02\x08news\x06abc")?, "news");
+/// let datum = b"\x02\x08news\x04\x0e\x10\x00";
+/// assert_eq!(Accessor::new(&writer, "topic")?.get::<&str>(datum)?, "news");
+/// assert_eq!(Accessor::new(&writer, "body[1]")?.get::<Option<i32>>(datum)?, Some(8));
 /// # Ok::<(), avro_serde::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Accessor {
     decoder: Decoder,
+    /// Present unless the decoder's own root op reads the value.
+    route: Option<Arc<Route>>,
     path: Arc<str>,
 }
 
 impl Accessor {
-    /// Compiles `path`, which is field names joined by dots.
+    /// Compiles `path` for data of the schema `writer`.
     ///
     /// # Errors
     ///
-    /// The path does not exist, or passes through an array or a map and so leads to many values.
+    /// The path is malformed or does not exist, or passes through an array or a map without
+    /// choosing from it.
     pub fn new(writer: &Schema, path: &str) -> Result<Self> {
-        Ok(Self {
-            decoder: Decoder::from_program(Program::for_path(writer, path)?, writer),
-            path: path.into(),
-        })
+        Self::compile(writer, None, path)
+    }
+
+    /// As [`new`](Self::new), for data that is resolved to `reader`. The path has the reader's names,
+    /// and its aliases, promotions and defaults apply. So one path serves every version of a schema.
+    ///
+    /// ```
+    /// use avro_serde::{Accessor, Schema};
+    ///
+    /// let writer: Schema = r#"{"type": "record", "name": "Cart", "fields": [
+    ///     {"name": "ids", "type": {"type": "array", "items": "int"}}
+    /// ]}"#.parse()?;
+    /// let reader: Schema = r#"{"type": "record", "name": "Cart", "fields": [
+    ///     {"name": "skus", "aliases": ["ids"], "type": {"type": "array", "items": "double"}}
+    /// ]}"#.parse()?;
+    /// assert_eq!(Accessor::resolving(&writer, &reader, "skus[0]")?.get::<f64>(&[2, 14, 0])?, 7.0);
+    /// # Ok::<(), avro_serde::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of [`new`](Self::new) and of [`Decoder::new`].
+    pub fn resolving(writer: &Schema, reader: &Schema, path: &str) -> Result<Self> {
+        Self::compile(writer, Some(reader), path)
+    }
+
+    fn compile(writer: &Schema, reader: Option<&Schema>, path: &str) -> Result<Self> {
+        let (program, route) = Program::for_path(writer, reader, path)?;
+        let decoder = Decoder::from_program(program, writer);
+        Ok(Self { decoder, route: route.map(Arc::new), path: path.into() })
     }
 
     /// Replaces the default limits.
@@ -53,10 +91,25 @@ impl Accessor {
         Self { decoder: self.decoder.with_limits(limits), ..self }
     }
 
-    /// The field within the datum at the start of `bytes`. What follows it is not even checked.
+    /// The value within the datum at the start of `bytes`. What follows it is not even checked.
     #[inline]
     pub fn get<'de, T: Deserialize<'de>>(&'de self, bytes: &'de [u8]) -> Result<T> {
-        super::read_next(&mut self.decoder.reader(bytes), PhantomData)
+        match &self.route {
+            None => super::read_next(&mut self.decoder.reader(bytes), PhantomData),
+            Some(route) => self.follow(route, bytes),
+        }
+    }
+
+    #[inline(never)]
+    fn follow<'de, T: Deserialize<'de>>(
+        &'de self,
+        route: &'de Route,
+        bytes: &'de [u8],
+    ) -> Result<T> {
+        let mut reader = self.decoder.reader(bytes);
+        let value =
+            route::read(&mut reader, route, PhantomData).map_err(|error| reader.locate(error))?;
+        reader.finish(false).map(|()| value)
     }
 }
 

@@ -11,6 +11,7 @@ mod key;
 mod maps;
 mod notes;
 mod pairs;
+mod route;
 mod rust_type;
 mod scalars;
 mod sequences;

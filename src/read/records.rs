@@ -74,7 +74,7 @@ impl<'p, 'de> OpReader<'p, 'de> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn skip(&mut self, ops: &[SkipOp]) -> Result<()> {
+    pub(crate) fn skip(&mut self, ops: &[SkipOp]) -> Result<()> {
         let skipped = self.program.skips.skip(ops, &mut self.cursor, &mut self.budget);
         skipped.map_err(|error| self.poison(error))
     }

@@ -17,6 +17,7 @@ mod record_names;
 mod records;
 mod registry_rules;
 mod reverse_of_writing;
+pub(crate) mod route;
 mod scalars;
 pub(crate) mod skip;
 mod variants;

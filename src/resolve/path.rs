@@ -1,61 +1,66 @@
-//! Programs that go to one field of a datum, read it, and stop.
+//! Parses the path of an accessor, such as `lines[*].tags["gift"]`.
 
-use super::compile::Compiler;
-use super::op::Op;
 use super::project::check_path;
-use super::{Program, ShapedType};
-use crate::error::{Result, error};
-use crate::schema::{Schema, Type, TypeKind};
+use crate::error::{Result, clipped, error};
+use crate::schema::{MAX_NESTING, Type};
 
-/// The most ops that one path may need. It has one for each combination of union branches.
-const MAX_OPS: usize = 100_000;
-
-impl Program {
-    pub(crate) fn for_path(writer: &Schema, path: &str) -> Result<Self> {
-        check_path(writer.root(), path)?;
-        let mut compiler = Compiler::new(writer, writer);
-        let names: Vec<_> = path.split('.').collect();
-        let root =
-            compiler.descend(writer.root(), &names, &mut 0).map_err(|error| error.beneath(path))?;
-        let program = compiler.finish(root);
-        Ok(Self { root_name: format!("{}.{path}", program.root_name), ..program })
-    }
+/// One step of a path.
+pub(super) enum Step<'t> {
+    Field(&'t str),
+    /// `[3]`
+    Index(usize),
+    /// `["key"]`
+    Key(String),
+    /// `[*]`
+    Every,
 }
 
-impl<'a> Compiler<'a> {
-    /// The op that goes from `ty` along the field `names`. It reads null where a union takes a
-    /// branch that lacks the rest of the path.
-    fn descend(&mut self, ty: Type<'a>, names: &[&str], op_count: &mut usize) -> Result<Op> {
-        *op_count += 1;
-        if *op_count > MAX_OPS {
-            return Err(error!(
-                Limit,
-                "the path can be reached in more than {MAX_OPS} ways; use `Schema::project`"
-            ));
-        }
-        let Some((name, later)) = names.split_first() else {
-            return Ok(self.value(ty, ShapedType::plain(ty)));
-        };
-        if ty.kind() == TypeKind::Union {
-            return ty
-                .branches()
-                .map(|branch| self.descend(branch, names, op_count))
-                .collect::<Result<_>>()
-                .map(Op::Union);
-        }
-        if ty.items().is_some() && check_path(ty, name).is_ok() {
+/// The steps of `path`, whose field names must exist in `root`.
+pub(super) fn parse<'t>(path: &'t str, root: Type<'_>) -> Result<Vec<Step<'t>>> {
+    // A lenient schema may have brackets in its names.
+    match check_path(root, path) {
+        Ok(()) => return Ok(path.split('.').map(Step::Field).collect()),
+        Err(error) if !path.contains('[') => return Err(error),
+        Err(_) => {}
+    }
+    let (mut steps, mut names, mut rest) = (Vec::new(), Vec::new(), path);
+    while !rest.is_empty() {
+        let Some((step, later)) = first_step(rest, steps.is_empty()) else {
             return Err(error!(
                 Schema,
-                "the path passes through {ty}, so it leads to many values: end it there, or use `Schema::project`"
+                "the path is malformed at `{}`: expected `.name`, `[0]`, `[\"key\"]` or `[*]`",
+                clipped(rest)
             ));
+        };
+        if steps.len() == MAX_NESTING {
+            return Err(error!(Schema, "a path cannot have more than {MAX_NESTING} steps"));
         }
-        let mut found = ty.fields().enumerate().filter(|(_, field)| field.name() == *name);
-        let Some((index, field)) = found.next() else { return Ok(Op::Null) };
-        if found.next().is_some() {
-            return Err(error!(Schema, "the writer has several fields named {name:?}"));
+        if let Step::Field(name) = step {
+            names.push(name);
         }
-        let op = self.descend(field.ty(), later, op_count)?;
-        let skip = self.skips.compile(ty.fields().take(index).map(|field| field.ty()));
-        Ok(if skip.is_empty() { op } else { Op::SkipThen(Box::new((skip, op))) })
+        steps.push(step);
+        rest = later;
+    }
+    if !names.is_empty() {
+        check_path(root, &names.join("."))?;
+    }
+    Ok(steps)
+}
+
+/// The step that `text` starts with, and the text after it.
+fn first_step(text: &str, is_start: bool) -> Option<(Step<'_>, &str)> {
+    let Some(inside) = text.strip_prefix('[') else {
+        let text = if is_start { text } else { text.strip_prefix('.')? };
+        let (name, rest) = text.split_at(text.find(['.', '[']).unwrap_or(text.len()));
+        return (!name.is_empty()).then_some((Step::Field(name), rest));
+    };
+    if inside.starts_with('"') {
+        let mut strings = serde_json::Deserializer::from_str(inside).into_iter();
+        let key = strings.next()?.ok()?;
+        return Some((Step::Key(key), inside[strings.byte_offset()..].strip_prefix(']')?));
+    }
+    match inside.split_once(']')? {
+        ("*", rest) => Some((Step::Every, rest)),
+        (index, rest) => Some((Step::Index(index.parse().ok()?), rest)),
     }
 }

@@ -35,11 +35,41 @@ impl Schema {
     ///
     /// A path does not exist. The error lists the fields that do.
     pub fn project(&self, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        self.projection(paths, false)
+    }
+
+    /// As [`project`](Self::project), but the fields of each record are in the order in which `paths`
+    /// first name them.
+    ///
+    /// ```
+    /// let writer: avro_serde::Schema = r#"{"type": "record", "name": "Point", "fields": [
+    ///     {"name": "x", "type": "int"}, {"name": "y", "type": "int"}
+    /// ]}"#.parse()?;
+    /// let swapped = writer.project_in_order(["y", "x"])?;
+    /// assert!(swapped.root().fields().map(|field| field.name()).eq(["y", "x"]));
+    /// # Ok::<(), avro_serde::Error>(())
+    /// ```
+    pub fn project_in_order(
+        &self,
+        paths: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self> {
+        self.projection(paths, true)
+    }
+
+    fn projection(
+        &self,
+        paths: impl IntoIterator<Item = impl AsRef<str>>,
+        reorders: bool,
+    ) -> Result<Self> {
         let (mut selection, mut tables) = (Selection::default(), FieldTables::new());
         for path in paths {
             check_path_with(self.root(), path.as_ref(), &mut tables)?;
             let end = path.as_ref().split('.').fold(&mut selection, |selection, name| {
-                selection.fields.entry(name.to_owned()).or_default()
+                let rank = if reorders { selection.fields.len() } else { 0 };
+                selection
+                    .fields
+                    .entry(name.to_owned())
+                    .or_insert(Selection { rank, ..Selection::default() })
             });
             end.is_whole = true;
         }
@@ -60,6 +90,8 @@ impl Schema {
 #[derive(Default)]
 struct Selection {
     is_whole: bool,
+    /// Its place among its siblings. Those of equal rank stay in the schema's order.
+    rank: usize,
     fields: BTreeMap<String, Selection>,
 }
 
@@ -143,6 +175,10 @@ impl Projector {
             let projected = selection.map(|selection| self.project(child, selection));
             is_changed |= projected != Some(child.id);
             kept.extend(projected.map(|projected| (index, projected)));
+        }
+        if ty.kind() == TypeKind::Record {
+            kept.sort_by_cached_key(|&(index, _)| selection.fields[ty.field_at(index).name()].rank);
+            is_changed |= !kept.is_sorted();
         }
         let id = if is_changed { self.form(ty.id, kept) } else { ty.id };
         self.done.insert(key, id);

@@ -5,6 +5,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod accessors;
 mod branches;
 mod compatibility;
 mod errors;

@@ -1,5 +1,6 @@
 //! Each check takes any bytes and panics if a property fails. Each is also a target in `fuzz/`.
 
+mod accessor;
 mod datum;
 mod framing;
 mod projection;

@@ -23,7 +23,11 @@ pub(super) fn check(writer: &Schema, datum: &Datum, bytes: &[u8], source: &mut S
         assert_same(&read, &naive::to_value(&kept, narrow.root()), context);
     }
 
-    // A path through a collection has no accessor.
+    let reordered = writer.project_in_order(&texts).unwrap();
+    let read = Decoder::new(writer, &reordered).and_then(|decoder| decoder.decode::<Value>(bytes));
+    read.unwrap_or_else(|error| panic!("{error}\n{context}"));
+
+    // These paths do not choose from a collection, so one that passes through it has no accessor.
     if let Ok(accessor) = Accessor::new(writer, &texts[0]) {
         let whole = naive::to_value(datum, writer.root());
         let expected = paths[0].iter().fold(&whole, |value, name| &value[name]);

@@ -1,10 +1,12 @@
 //! A generated writer, an evolved reader and a valid datum.
 
-use avro_serde::{Encoder, ErrorKind, Value, compatibility};
+use avro_serde::{Accessor, Encoder, ErrorKind, Value, compatibility};
 use pretty_assertions::assert_eq;
 use serde::de::IgnoredAny;
 
-use super::{Outcome, assert_same, assert_valid_if_written, decoder, hit_limit, projection};
+use super::{
+    Outcome, accessor, assert_same, assert_valid_if_written, decoder, hit_limit, projection,
+};
 use crate::generate::{Datum, Model, Source};
 use crate::naive;
 
@@ -23,6 +25,8 @@ pub fn resolution(input: &[u8]) -> Outcome {
     projection::check(writer, &datum, &bytes, &mut source);
 
     let value = naive::to_value(&datum, writer.root());
+    let plain = |path: &str| Accessor::new(writer, path);
+    accessor::check(plain, writer.root(), (&bytes, &value), &mut source, context);
     assert_valid_if_written(avro_serde::to_vec(&value, reader), reader);
     if let Ok(plain) = serde_json::to_value(&value) {
         assert_valid_if_written(Encoder::new(reader).drop_unknown_fields().encode(&plain), reader);
@@ -48,6 +52,8 @@ pub fn resolution(input: &[u8]) -> Outcome {
             let written = avro_serde::to_vec(&value, reader).ok();
             assert_eq!(written, is_writable.then(|| resolved.encode()), "{context}");
             decoder.decode::<IgnoredAny>(&bytes).unwrap();
+            let resolving = |path: &str| Accessor::resolving(writer, reader, path);
+            accessor::check(resolving, reader.root(), (&bytes, &value), &mut source, context);
             Outcome::Accepted
         }
         (Err(error), None) => {
