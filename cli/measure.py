@@ -1,17 +1,21 @@
-"""Times `avro-serde cat` and `avro-serde write` against fastavro, on a file of orders.
+"""Times the `avro-serde` commands against fastavro, on a small and a large file of orders.
 
-Usage: python cli/measure.py PATH_TO_AVRO_SERDE [MEGABYTES]
+Usage: python cli/measure.py PATH_TO_AVRO_SERDE [MEGABYTES [ROW...]]
 
-It needs fastavro, GNU time, and about eight times the file's size in temporary space.
+MEGABYTES is the size of the large file, 200 by default. The small one is a hundredth of that.
+Given names of rows, it runs only those. It needs fastavro, GNU time, and about fifteen times the
+large file's size in temporary space.
 """
 
+import hashlib
 import itertools
 import json
 import random
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -58,10 +62,50 @@ with open(sys.argv[2], encoding="utf-8") as lines:
     fastavro.writer(sys.stdout.buffer, schema, map(json.loads, lines))
 """
 
+FASTAVRO_COUNT = """
+import pathlib, sys, fastavro
+path = pathlib.Path(sys.argv[1])
+count = 0
+for part in sorted(path.rglob("*.avro")) if path.is_dir() else [path]:
+    with part.open("rb") as file:
+        count += sum(block.num_records for block in fastavro.block_reader(file))
+print(count)
+"""
+
+FASTAVRO_INFO = """
+import json, sys, fastavro
+blocks = fastavro.block_reader(open(sys.argv[1], "rb"))
+counts = [block.num_records for block in blocks]
+print(json.dumps({"codec": blocks.codec, "records": sum(counts), "blocks": len(counts)}))
+"""
+
+FASTAVRO_VERIFY = """
+import json, sys, fastavro
+print(json.dumps({"records": sum(1 for _ in fastavro.reader(open(sys.argv[1], "rb")))}))
+"""
+
+FASTAVRO_SELECT = """
+import json, sys, fastavro
+schema = json.load(open(sys.argv[1]))
+fields = {field["name"]: field for field in schema["fields"]}
+schema["fields"] = [fields[name] for name in sys.argv[2].split(",")]
+fastavro.writer(sys.stdout.buffer, schema, fastavro.reader(open(sys.argv[3], "rb"), schema))
+"""
+
+FASTAVRO_RECOMPRESS = """
+import sys, fastavro, fastavro.write
+blocks = fastavro.block_reader(open(sys.argv[1], "rb"))
+out = fastavro.write.Writer(sys.stdout.buffer, blocks.writer_schema, codec="deflate")
+for block in blocks:
+    out.write_block(block)
+out.flush()
+"""
+
 # Without -E, a PYTHONUNBUFFERED in the environment would slow fastavro down.
 PYTHON = [sys.executable, "-E"]
 
 DISTINCT_ORDERS = 50_000
+PARTS = 100
 
 
 @dataclass
@@ -71,7 +115,7 @@ class Cost:
     megabytes: float
 
     def __str__(self) -> str:
-        return f"{self.wall:7.2f} s wall {self.cpu:7.2f} s CPU {self.megabytes:6.1f} MB"
+        return f"{self.wall:8.3f} s wall {self.cpu:7.2f} s CPU {self.megabytes:6.1f} MB"
 
 
 def orders() -> Iterator[dict[str, Any]]:
@@ -100,70 +144,157 @@ def orders() -> Iterator[dict[str, Any]]:
 def make_file(path: Path, size: int) -> None:
     """Has fastavro write the same orders over and over, until the file has `size` bytes."""
     with path.open("wb") as file:
-        has_room = itertools.takewhile(
-            lambda _: file.tell() < size, itertools.repeat(list(orders()))
-        )
-        fastavro.writer(file, SCHEMA, itertools.chain.from_iterable(has_room))
+        endless = itertools.cycle(orders())
+        has_room = itertools.takewhile(lambda _: file.tell() < size, endless)
+        fastavro.writer(file, SCHEMA, has_room)
+
+
+def make_inputs(binary: Path, size: int, folder: Path) -> None:
+    """Writes the files that the rows name. `parts` holds the same orders, in partitions."""
+    (folder / "order.avsc").write_text(json.dumps(SCHEMA))
+    make_file(folder / "orders.avro", size)
+    run([binary, "cat", "orders.avro"], folder / "orders.jsonl")
+    step = (folder / "orders.avro").stat().st_size // PARTS + 1
+    for number in range(PARTS):
+        part = f"parts/day={number // 10}/part-{number % 10}.avro"
+        (folder / part).parent.mkdir(parents=True, exist_ok=True)
+        split = f"--split={number * step}..{(number + 1) * step}"
+        command: list[str | Path] = [binary, "concat", "orders.avro", split, "-o", part]
+        subprocess.run(command, cwd=folder, check=True)
+    (folder / "parts/_SUCCESS").touch()
 
 
 def run(command: list[str | Path], output: Path) -> Cost:
-    """A child of this process would count this process's memory as its own, so `time` starts it."""
+    """Runs `command` in the folder of `output`.
+
+    A child of this process would count this process's memory as its own, so `time` starts it.
+    """
     with output.open("wb") as sink:
+        # The wall time that `time` reports is too coarse for the small file.
+        start = time.perf_counter()
         timed = subprocess.run(
-            ["time", "--format", "%e %U %S %M", *command],
+            ["time", "--format", "%U %S %M", *command],
+            cwd=output.parent,
             stdout=sink,
             stderr=subprocess.PIPE,
             check=True,
         )
-    wall, user, system, kilobytes = map(float, timed.stderr.split()[-4:])
+        wall = time.perf_counter() - start
+    user, system, kilobytes = map(float, timed.stderr.split()[-3:])
     return Cost(wall, user + system, kilobytes * 1024 / 1e6)
 
 
-def report(name: str, ours: Cost, theirs: Cost) -> None:
-    print(f"{name:5} avro-serde {ours}\n{name:5} fastavro   {theirs}")
-    print(f"{name:5} {theirs.wall / ours.wall:.1f}x by wall time,", end=" ")
-    print(f"{theirs.cpu / ours.cpu:.1f}x by CPU time", flush=True)
+def json_lines(path: Path) -> object:
+    """The first round of orders, and the number of lines after it."""
+    with path.open("rb") as lines:
+        first = [json.loads(line) for line in itertools.islice(lines, DISTINCT_ORDERS)]
+        return first, sum(1 for _ in lines)
 
 
-def check_same_json(ours: Path, theirs: Path) -> None:
-    """Compares every line of the first round of orders, and the number of lines."""
-    with ours.open("rb") as our_lines, theirs.open("rb") as their_lines:
-        for number, (one, other) in enumerate(zip(our_lines, their_lines, strict=True)):
-            if number < DISTINCT_ORDERS and json.loads(one) != json.loads(other):
-                sys.exit(f"line {number + 1} differs")
+def indented_json(path: Path) -> object:
+    """The first record, and the number of records."""
+    with path.open("rb") as lines:
+        first = b"".join(itertools.takewhile(lambda line: line != b"}\n", lines))
+        return json.loads(first + b"}"), sum(line == b"}\n" for line in lines)
 
 
-def datums(path: Path) -> bytes:
+def record_count(path: Path) -> object:
+    return json.loads(path.read_text())["records"]
+
+
+def datums(path: Path) -> object:
+    """A hash of the records of a container file."""
+    digest = hashlib.sha256()
     with path.open("rb") as file:
         blocks: Iterator[Any] = iter(fastavro.block_reader(file))
-        return b"".join(block.bytes_.getvalue() for block in blocks)
+        for block in blocks:
+            digest.update(block.bytes_.getvalue())
+    return digest.digest()
 
 
-def measure(binary: Path, megabytes: int, folder: Path) -> None:
-    source, schema = folder / "orders.avro", folder / "order.avsc"
-    lines, ours, theirs = folder / "orders.jsonl", folder / "ours", folder / "theirs"
-    schema.write_text(json.dumps(SCHEMA))
-    make_file(source, megabytes * 10**6)
-    print(f"{source.stat().st_size / 1e6:.0f} MB, fastavro {fastavro.__version__}")
+@dataclass
+class Row:
+    name: str
+    # The arguments of `avro-serde`.
+    ours: str
+    # The arguments of Python, if fastavro can do the job.
+    theirs: list[str] | None = None
+    # What must be the same in the two outputs.
+    content: Callable[[Path], object] = Path.read_bytes
 
-    report(
-        "cat",
-        run([binary, "cat", source], lines),
-        run([*PYTHON, "-m", "fastavro", source], theirs),
-    )
-    check_same_json(lines, theirs)
-    report(
+
+ROWS = [
+    Row("cat", "cat orders.avro", ["-m", "fastavro", "orders.avro"], json_lines),
+    Row(
+        "cat-pretty",
+        "cat --pretty orders.avro",
+        ["-m", "fastavro", "--pretty", "orders.avro"],
+        indented_json,
+    ),
+    Row(
         "write",
-        run([binary, "write", "--schema", schema, lines], ours),
-        run([*PYTHON, "-c", FASTAVRO_WRITE, schema, lines], theirs),
-    )
-    if not datums(source) == datums(ours) == datums(theirs):
-        sys.exit("the written files differ")
+        "write --schema order.avsc orders.jsonl",
+        ["-c", FASTAVRO_WRITE, "order.avsc", "orders.jsonl"],
+        datums,
+    ),
+    Row("count", "count orders.avro", ["-c", FASTAVRO_COUNT, "orders.avro"]),
+    Row("count-folder", "count parts", ["-c", FASTAVRO_COUNT, "parts"]),
+    Row("concat-folder", "concat parts"),
+    Row(
+        "info",
+        "info --json orders.avro",
+        ["-c", FASTAVRO_INFO, "orders.avro"],
+        record_count,
+    ),
+    Row(
+        "verify",
+        "verify --json orders.avro",
+        ["-c", FASTAVRO_VERIFY, "orders.avro"],
+        record_count,
+    ),
+    Row(
+        "concat-select",
+        "concat --fields status,id,email orders.avro",
+        ["-c", FASTAVRO_SELECT, "order.avsc", "status,id,email", "orders.avro"],
+        datums,
+    ),
+    Row(
+        "concat-recompress",
+        "concat --codec deflate orders.avro",
+        ["-c", FASTAVRO_RECOMPRESS, "orders.avro"],
+        datums,
+    ),
+]
+
+
+def measure(binary: Path, row: Row, folder: Path) -> None:
+    ours = run([binary, *row.ours.split()], folder / "ours")
+    print(f"{row.name:18} avro-serde {ours}", flush=True)
+    if row.theirs is None:
+        return
+    theirs = run([*PYTHON, *row.theirs], folder / "theirs")
+    ratios = f"{theirs.wall / ours.wall:.1f}x by wall time"
+    if ours.cpu > 0:
+        ratios += f", {theirs.cpu / ours.cpu:.1f}x by CPU time"
+    print(f"{'':18} fastavro   {theirs}  {ratios}", flush=True)
+    if row.content(folder / "ours") != row.content(folder / "theirs"):
+        sys.exit(f"{row.name}: the outputs differ")
+
+
+def main(binary: str, megabytes: str = "200", *names: str) -> None:
+    if unknown := set(names) - {row.name for row in ROWS}:
+        sys.exit(f"no such rows: {', '.join(sorted(unknown))}")
+    program, large = Path(binary).resolve(), int(float(megabytes) * 10**6)
+    for size in (large // 100, large):
+        with tempfile.TemporaryDirectory() as scratch:
+            make_inputs(program, size, Path(scratch))
+            print(f"{size / 1e6:g} MB, fastavro {fastavro.__version__}")
+            for row in ROWS:
+                if row.name in names or not names:
+                    measure(program, row, Path(scratch))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
+    if len(sys.argv) < 2:
         sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as scratch:
-        size = int(sys.argv[2]) if len(sys.argv) == 3 else 200
-        measure(Path(sys.argv[1]).resolve(), size, Path(scratch))
+    main(*sys.argv[1:])

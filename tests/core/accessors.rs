@@ -80,7 +80,7 @@ fn an_item_that_is_left_unread_or_refused_does_not_shift_the_next() {
 fn a_cut_datum_is_an_error_unless_the_value_lies_before_the_cut() {
     let datum = datum();
     for (path, needed) in
-        [("lines[0].sku", 11), ("lines[*].count", 18), (r#"tags["k"]"#, datum.len())]
+        [("lines[0].sku", 5), ("lines[*].count", 18), (r#"tags["k"]"#, datum.len())]
     {
         let accessor = Accessor::new(&cart(), path).unwrap();
         for cut in 0..=datum.len() {

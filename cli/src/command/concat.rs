@@ -2,80 +2,93 @@
 
 use std::io::Cursor;
 use std::marker::PhantomData;
-use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use avro_serde::container::{Codec, Header, Reader, Writer, WriterBuilder};
 use avro_serde::{Decoder, Limits, Schema, Value};
 
-use super::files::{self, Kind};
 use super::input::Input;
 use super::output::{Destination, Output};
+use super::selection::{Selection, Sources};
 use super::settings::Settings;
 
 #[derive(clap::Args)]
+#[command(after_help = "The result has the schema, codec and metadata of the first file.")]
 pub struct Concat {
-    /// Container files. The result has the schema, codec and metadata of the first
-    #[arg(value_name = "FILE", default_value = "-")]
-    files: Vec<PathBuf>,
-    /// Resolve all records to this schema, so that files of different schemas can be joined
-    #[arg(long, value_name = "SCHEMA")]
-    reader_schema: Option<PathBuf>,
+    #[command(flatten)]
+    sources: Sources,
+    #[command(flatten)]
+    selection: Selection,
     #[command(flatten)]
     destination: Destination,
 }
 
 impl Concat {
     /// Returns the finished output, for the caller to commit.
-    pub fn run(mut self, settings: &Settings) -> Result<Output> {
-        self.files =
-            files::expand_for_output(&self.files, Kind::Containers, &self.destination.output)?;
-        let open = |path: &Path| -> Result<_> {
-            let input = Input::open(path)?.with_progress(false);
-            Ok((input.name.clone(), input.container(settings.limits())?))
-        };
-        let reader = self.reader_schema.as_deref().map(|path| settings.schema(path)).transpose()?;
-        let mut files = self.files.iter().map(|path| open(path));
-        let (name, first) = files.next().context("no file is named")??;
+    pub fn run(self, settings: &Settings) -> Result<Output> {
+        let paths = self.sources.paths(&self.destination.output)?;
+        let reader = self.selection.reader_schema(settings)?;
+        let mut files = paths.iter().map(|path| {
+            let (file, source) = self.sources.open(path, false, settings)?;
+            let schema = self.selection.project(reader.as_ref().unwrap_or(file.schema()));
+            anyhow::Ok((schema.with_context(|| source.name.clone())?, file, source))
+        });
+        let (schema, first, source) = files.next().context("expected a file")??;
         let (header, limits) = (first.header().clone(), settings.limits());
         let options =
             |schema: &Schema| self.destination.options(schema, header.user_metadata(), limits);
-        let schema = reader.as_ref().unwrap_or(header.schema());
-        let mut joined = self.destination.create(options(schema), header.codec())?;
-        for opened in [Ok((name, first))].into_iter().chain(files) {
-            let (name, file) = opened?;
-            ensure_same_calendar(file.header(), options(file.schema()), limits)
-                .and_then(|()| self.append(file, &mut joined, limits))
-                .context(name)?;
+        let output = match self.destination.codec {
+            Some(_) => options(&schema).merge_small_blocks(),
+            None => options(&schema),
+        };
+        let mut joined = self.destination.create(output, header.codec())?;
+        let mut remaining = self.selection.limit;
+        for opened in [Ok((schema, first, source))].into_iter().chain(files) {
+            let (schema, mut file, source) = opened?;
+            let outcome = ensure_same_calendar(file.header(), options(file.schema()), limits)
+                .and_then(|()| {
+                    ensure!(
+                        reader.is_some() || schema.same_data_as(joined.schema()),
+                        "its schema differs from the first file's in names, types, logical types \
+                         or field ids: give --reader-schema to resolve them to one"
+                    );
+                    self.append(&mut file, &mut joined, &mut remaining)
+                });
+            source.finish(file.losses());
+            outcome.context(source.name)?;
+            if remaining == Some(0) {
+                break;
+            }
         }
         Ok(joined.finish()?)
     }
 
+    /// Adds the records of `file`, and takes them from what is `remaining` of the limit.
     fn append(
         &self,
-        mut file: Reader<Input>,
+        file: &mut Reader<Input>,
         joined: &mut Writer<Output>,
-        limits: Limits,
+        remaining: &mut Option<u64>,
     ) -> Result<()> {
-        if !file.schema().same_data_as(joined.schema()) {
-            ensure!(
-                self.reader_schema.is_some(),
-                "its schema differs from the first file's in names, types, logical types or field \
-                 ids: give --reader-schema to resolve them to one"
-            );
-            let decoder = Decoder::new(file.schema(), joined.schema())?.with_limits(limits);
-            while let Some(value) = file.next_seed(&decoder, PhantomData::<Value>)? {
-                joined.append(&value)?;
-            }
-        } else if self.destination.level.is_some() {
-            // A block of the same codec would be copied at whatever level it has.
-            while let Some(datum) = file.next_datum()? {
-                joined.append_datum(datum)?;
-            }
-        } else {
+        let is_same = file.schema().same_data_as(joined.schema());
+        // A block of the same codec would be copied at whatever level it has.
+        if is_same && remaining.is_none() && self.destination.level.is_none() {
             while let Some(block) = file.next_raw_block()? {
                 joined.append_block(&block)?;
             }
+            return Ok(());
+        }
+        let decoder =
+            (!is_same).then(|| Decoder::new(file.schema(), joined.schema())).transpose()?;
+        while *remaining != Some(0) {
+            let appended = match &decoder {
+                Some(decoder) => {
+                    file.next_seed(decoder, PhantomData::<Value>)?.map(|it| joined.append(&it))
+                }
+                None => file.next_datum()?.map(|datum| joined.append_datum(datum)),
+            };
+            let Some(()) = appended.transpose()? else { break };
+            *remaining = remaining.map(|count| count - 1);
         }
         Ok(())
     }

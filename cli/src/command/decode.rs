@@ -12,6 +12,7 @@ use avro_serde::schema::TypeKind;
 use avro_serde::{ErrorKind, Limits};
 
 use super::delimited::{self, Delimiters, Payload};
+use super::files::{self, Kind};
 use super::framing::Framing;
 use super::hex_input::HexLines;
 use super::input::{self, Input};
@@ -31,9 +32,9 @@ const MAX_TRANSCODERS: usize = 1024;
 
 #[derive(clap::Args)]
 pub struct Decode {
-    /// Datums or messages, one directly after another
-    #[arg(default_value = "-")]
-    input: PathBuf,
+    /// Datums or messages, one directly after another, in files, folders or patterns
+    #[arg(value_name = "INPUT", default_value = "-")]
+    inputs: Vec<PathBuf>,
     #[command(flatten)]
     writers: WriterOptions,
     #[command(flatten)]
@@ -51,9 +52,8 @@ pub struct Decode {
 impl Decode {
     pub fn run(self, settings: &Settings) -> Result<()> {
         let writers = self.writers.load(settings)?;
+        let paths = files::expand(&self.inputs, Kind::Records)?;
         Printer::run(self.view, settings, |printer| {
-            let input = Input::open(&self.input)?.with_progress(printer.is_shown());
-            let name = input.name.clone();
             let default = writers.default.as_ref().map(|schema| printer.transcoder(schema));
             let mut decoding = Decoding {
                 default: default.transpose()?.map(Rc::new),
@@ -66,14 +66,23 @@ impl Decode {
             };
             let binary =
                 |input: Input| input.binary().map(|it| BufReader::with_capacity(64 << 10, it));
-            match self.delimiters {
-                Delimiters { hex: true, .. } => decoding.hex_lines(input),
-                Delimiters { base64: true, .. } => decoding.base64_lines(input),
-                Delimiters { lengths: true, .. } => decoding.with_lengths(binary(input)?),
-                _ if self.kcat_json => decoding.kcat_lines(binary(input)?),
-                _ => decoding.bytes(binary(input)?),
+            for path in &paths {
+                let input = Input::open(path)?.with_progress(decoding.printer.is_shown());
+                let name = input.name.clone();
+                decoding.is_first_input = true;
+                match self.delimiters {
+                    Delimiters { hex: true, .. } => decoding.hex_lines(input),
+                    Delimiters { base64: true, .. } => decoding.base64_lines(input),
+                    Delimiters { lengths: true, .. } => decoding.with_lengths(binary(input)?),
+                    _ if self.kcat_json => decoding.kcat_lines(binary(input)?),
+                    _ => decoding.bytes(binary(input)?),
+                }
+                .context(name)?;
+                if decoding.printer.is_full() {
+                    break;
+                }
             }
-            .context(name)
+            Ok(())
         })
     }
 }

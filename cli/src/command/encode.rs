@@ -11,6 +11,7 @@ use avro_serde::schema::TypeKind;
 use avro_serde_registry::IdLocation;
 
 use super::delimited::{self, Delimiters};
+use super::files::{self, Kind};
 use super::formats::Formats;
 use super::framing::{self, Framing};
 use super::input::{self, Input};
@@ -19,9 +20,9 @@ use super::terminal;
 
 #[derive(clap::Args)]
 pub struct Encode {
-    /// JSON, with one record on each line
-    #[arg(default_value = "-")]
-    input: PathBuf,
+    /// JSON, with one record on each line, in files, folders or patterns
+    #[arg(value_name = "INPUT", default_value = "-")]
+    inputs: Vec<PathBuf>,
     /// The schema to write
     #[arg(short, long, required_unless_present = "subject")]
     schema: Option<PathBuf>,
@@ -79,9 +80,11 @@ impl Encode {
             delimiters: &self.delimiters,
             out: Vec::new(),
         };
-        let input = Input::open(&self.input)?.with_progress(io::stdout().is_terminal());
-        let name = input.name.clone();
-        let outcome = encoding.lines(input, limits.max_block_bytes).context(name);
+        let outcome = files::expand(&self.inputs, Kind::Records)?.iter().try_for_each(|path| {
+            let input = Input::open(path)?.with_progress(io::stdout().is_terminal());
+            let name = input.name.clone();
+            encoding.lines(input, limits.max_block_bytes).context(name)
+        });
         outcome.and(encoding.flush())
     }
 

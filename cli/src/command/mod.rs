@@ -3,6 +3,7 @@
 mod cat;
 mod check;
 mod concat;
+mod count;
 mod decode;
 mod encode;
 mod generate;
@@ -10,6 +11,7 @@ mod idl;
 mod info;
 mod rpc;
 mod schema;
+mod verify;
 mod write;
 
 mod batch_input;
@@ -32,10 +34,12 @@ mod lookahead;
 mod numeral;
 mod output;
 mod parquet_types;
+mod pretty;
 mod printer;
 mod registry;
 mod replacement;
 mod schema_walk;
+mod selection;
 mod settings;
 mod table;
 mod temporary;
@@ -73,11 +77,15 @@ enum Command {
     Cat(cat::Cat),
     /// Print the schema of a container file or a schema file
     Schema(schema::ShowSchema),
-    /// Describe a container file without decoding its records
+    /// Describe container files without decoding their records
     Info(info::Info),
+    /// Print how many records container files hold in all, without decompressing them
+    Count(count::Count),
+    /// Decode container files whole, and report each damaged range; exit 1 if there is one
+    Verify(verify::Verify),
     /// Turn JSON, CSV, Arrow or Parquet into a container file
     Write(write::Write),
-    /// Join or recompress container files
+    /// Join, recompress, sample or repair container files
     Concat(concat::Concat),
     /// Print bare datums or framed messages as JSON
     Decode(decode::Decode),
@@ -138,6 +146,8 @@ impl Arguments {
             Command::Cat(command) => return command.run(settings).map(Outcome::Commit),
             Command::Schema(command) => command.run(settings),
             Command::Info(command) => command.run(settings),
+            Command::Count(command) => command.run(settings),
+            Command::Verify(command) => return command.run(settings).map(Outcome::Exit),
             Command::Write(command) => return command.run(settings).map(Outcome::Commit),
             Command::Concat(command) => return command.run(settings).map(Outcome::Commit),
             Command::Decode(command) => command.run(settings),

@@ -18,7 +18,7 @@ pub struct Destination {
     pub output: PathBuf,
     /// How to compress the blocks
     #[arg(long, value_parser = codecs())]
-    codec: Option<Codec>,
+    pub codec: Option<Codec>,
     /// The codec's level of compression
     #[arg(long, allow_negative_numbers = true)]
     pub level: Option<i32>,

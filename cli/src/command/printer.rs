@@ -1,17 +1,18 @@
 //! Records as text, as `cat` and `decode` show them.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use avro_serde::json::{self, ToJson};
 use avro_serde::{Decoder, Limits, Schema};
 
 use super::csv_output::CsvOutput;
 use super::output::Output;
+use super::selection::Selection;
 use super::settings::Settings;
 use super::table::Table;
-use super::terminal;
+use super::{pretty, terminal};
 
 const BUFFER_BYTES: usize = 64 << 10;
 /// A table is held in memory, and is meant for a screen.
@@ -22,28 +23,19 @@ pub struct View {
     /// How to show the records
     #[arg(short, long, value_enum, default_value_t)]
     pub format: Format,
-    /// Show only these fields, as in `id,address.city`
-    #[arg(long, value_name = "PATHS", value_delimiter = ',')]
-    fields: Vec<String>,
-    /// Resolve the records to this schema
-    #[arg(long, value_name = "SCHEMA")]
-    reader_schema: Option<PathBuf>,
-    /// Stop after this many records; a table has 50 unless this is given
-    #[arg(short = 'n', long, value_name = "N")]
-    pub limit: Option<u64>,
+    /// Indent the JSON of each record
+    #[arg(long)]
+    pretty: bool,
+    #[command(flatten)]
+    pub selection: Selection,
 }
 
 impl View {
-    pub fn reader_schema(&self, settings: &Settings) -> Result<Option<Schema>> {
-        self.reader_schema.as_deref().map(|path| settings.schema(path)).transpose()
-    }
-
-    /// The part of `schema` that `--fields` selects.
-    pub fn project(&self, schema: &Schema) -> Result<Schema> {
-        if self.fields.is_empty() {
-            return Ok(schema.clone());
-        }
-        schema.project(self.fields.iter().map(|path| path.trim())).context("--fields")
+    /// Fails if the options contradict each other.
+    pub fn check(&self) -> Result<()> {
+        let is_json = matches!(self.format, Format::Json | Format::AvroJson);
+        ensure!(is_json || !self.pretty, "--pretty needs --format json or --format avro-json");
+        Ok(())
     }
 }
 
@@ -54,7 +46,7 @@ pub enum Format {
     Json,
     /// Avro's JSON encoding, which loses nothing
     AvroJson,
-    /// Columns, with long values cut short
+    /// Columns, with long values cut short. It has 50 records unless --limit is given
     Table,
     /// A header and a row for each record, with nested values as JSON
     Csv,
@@ -104,12 +96,13 @@ impl Printer {
             !matches!(view.format, Format::Arrow | Format::Parquet),
             "only `cat` writes Arrow and Parquet"
         );
-        let (reader, output) = (view.reader_schema(settings)?, Output::create(path)?);
+        view.check()?;
+        let (reader, output) = (view.selection.reader_schema(settings)?, Output::create(path)?);
         let csv = (view.format == Format::Csv).then(|| CsvOutput::new(output.is_terminal));
         let table = (view.format == Format::Table).then(Table::default);
         // Reading one extra row shows whether any are left out.
         let remaining =
-            view.limit.unwrap_or(if table.is_some() { TABLE_ROWS + 1 } else { u64::MAX });
+            view.selection.limit.unwrap_or(if table.is_some() { TABLE_ROWS + 1 } else { u64::MAX });
         let limits = settings.limits();
         let mut printer =
             Self { view, reader, limits, lines: Vec::new(), table, csv, output, remaining };
@@ -118,7 +111,7 @@ impl Printer {
     }
 
     pub fn transcoder(&mut self, writer: &Schema) -> Result<Transcoder> {
-        let reader = self.view.project(self.reader.as_ref().unwrap_or(writer))?;
+        let reader = self.view.selection.project(self.reader.as_ref().unwrap_or(writer))?;
         let decoder = Decoder::new(writer, &reader)?.with_limits(self.limits);
         self.flush()?;
         if let Some(csv) = &mut self.csv {
@@ -178,6 +171,10 @@ impl Printer {
             let mut rows = String::new();
             lines()?.try_for_each(|line| csv.append(line, &mut rows))?;
             self.output.write_all(rows.as_bytes())?;
+        } else if self.view.pretty {
+            let mut indented = Vec::with_capacity(2 * self.lines.len());
+            pretty::indent(&self.lines, &mut indented);
+            self.output.write_all(&indented)?;
         } else {
             self.output.write_all(&self.lines)?;
         }
@@ -186,7 +183,7 @@ impl Printer {
 
     fn finish(&mut self) -> Result<()> {
         self.flush()?;
-        let is_cut = self.is_full() && self.view.limit.is_none();
+        let is_cut = self.is_full() && self.view.selection.limit.is_none();
         let Some(table) = &mut self.table else { return Ok(()) };
         if is_cut {
             table.remove_last_row();

@@ -2,12 +2,15 @@
 
 mod columns;
 mod csv;
+mod folders;
 mod idl;
 mod reading;
 mod registry;
 mod rpc;
 mod schemas;
+mod selecting;
 mod unix;
+mod verifying;
 mod writing;
 
 use std::path::PathBuf;

@@ -1,0 +1,124 @@
+//! Folders and patterns in the place of files.
+
+use pretty_assertions::assert_eq;
+use serde_json::{Value, json};
+
+use crate::Folder;
+
+/// `out` holds the numbers 1 to 4 in partitions, and 9 in files that must be passed over.
+fn data_set() -> Folder {
+    let folder = Folder::new();
+    for (name, number) in [
+        ("day=2/hour=1/part-0.avro", 4),
+        ("day=1/part-1.avro", 3),
+        ("day=1/part-0.avro", 2),
+        ("_id=7/000000_0", 1),
+        ("_temporary/0/part-0.avro", 9),
+        ("_temporary/part-0.avro", 9),
+        ("day=1/.part-0.avro", 9),
+        ("day=1/part-2.avro._COPYING_", 9),
+    ] {
+        let name = format!("out/{name}");
+        std::fs::create_dir_all(folder.path(&name).parent().unwrap()).unwrap();
+        folder.put(&name, folder.pipe("write -s long.avsc", number.to_string()).bytes());
+    }
+    folder.put("out/_SUCCESS", "");
+    folder
+}
+
+#[test]
+fn folders_and_patterns_give_their_visible_files_in_order() {
+    let folder = data_set();
+    for (arguments, expected) in [
+        ("out", "1234"),
+        ("./out/", "1234"),
+        ("out/*", "1234"),
+        ("out/**/*", "1234"),
+        ("out/**/*.avro", "234"),
+        ("./out/*/part-?.avro", "23"),
+        ("out/day=[2-9] out/day=1", "423"),
+        ("out/_temporary", "99"),
+        ("out/_t*/*.avro", "9"),
+        ("out/day=1/.part-0.avro", "9"),
+    ] {
+        let printed = folder.run(&format!("cat {arguments}")).text();
+        assert_eq!(printed.replace('\n', ""), expected, "{arguments}");
+        assert_eq!(folder.written(&format!("concat {arguments}"), ""), printed);
+        assert_eq!(
+            folder.run(&format!("count {arguments}")).text(),
+            format!("{}\n", expected.len())
+        );
+        assert_eq!(
+            folder.run(&format!("verify {arguments}")).text().lines().count(),
+            expected.len()
+        );
+        assert_eq!(folder.run(&format!("schema {arguments}")).text(), "\"long\"\n");
+    }
+    folder.put("a[1].avro", folder.get("out/_id=7/000000_0"));
+    assert_eq!(folder.run("cat a[1].avro --reader-schema out").text(), "1\n");
+}
+
+#[test]
+fn a_folder_or_pattern_with_no_files_is_an_error() {
+    let folder = data_set();
+    std::fs::create_dir(folder.path("empty")).unwrap();
+    folder.put("empty/_SUCCESS", "");
+    for command in ["cat", "concat", "count", "info", "verify", "schema"] {
+        folder.run(&format!("{command} out empty")).fails("empty: ", "has no files");
+        folder.run(&format!("{command} out/*.avro")).fails("out/*.avro: ", "no file matches");
+    }
+    folder.run("schema out users.avro").fails("out/day=1/part-0.avro and users.avro", "different");
+}
+
+#[test]
+fn an_output_in_an_input_folder_is_neither_read_back_nor_lost() {
+    let folder = data_set();
+    folder.run("concat out -o out/all.avro").text();
+    assert_eq!(folder.run("cat out/all.avro").text(), "1\n2\n3\n4\n");
+    folder.run("concat out -o out/all.avro").fails("out/all.avro: ", "also among the files of out");
+    assert_eq!(folder.run("count out/all.avro").text(), "4\n");
+    for _ in 0..2 {
+        folder.run("concat out/day=1 -o out/day=1/_all.avro").text();
+        assert_eq!(folder.run("cat out/day=1/_all.avro").text(), "2\n3\n");
+    }
+    for _ in 0..2 {
+        folder.run("cat out/day=1 -o out/day=1/all.jsonl").text();
+        assert_eq!(folder.get("out/day=1/all.jsonl"), b"2\n3\n");
+    }
+}
+
+#[test]
+fn info_describes_each_file_as_text_or_json() {
+    let folder = data_set();
+    let (first, second) = ("out/day=1/part-0.avro", "out/day=1/part-1.avro");
+    let text =
+        |name| format!("file:          {name}\n{}", folder.run(&format!("info {name}")).text());
+    assert_eq!(folder.run("info out/day=1").text(), [text(first), text(second)].join("\n"));
+
+    let mut bytes =
+        folder.run(&format!("concat {first} --metadata a=\u{1b} --metadata b=QQ")).bytes();
+    let at = bytes.windows(2).position(|it| it == b"QQ").unwrap();
+    bytes[at] = 0xff;
+    assert_eq!(
+        serde_json::from_str::<Value>(&folder.pipe("info --json", bytes).text()).unwrap(),
+        json!({
+            "file": "standard input", "fingerprint": "d054e14493f41db7", "codec": "null",
+            "records": 1, "blocks": 1, "file_size": 85, "header_size": 66, "stored_data": 1,
+            "largest_block": 1, "metadata": {"a": "\u{1b}", "b": {"hex": "ff51"}}, "schema": "long"
+        })
+    );
+}
+
+#[test]
+fn encode_and_decode_read_folders() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("in")).unwrap();
+    for (name, text) in [("in/b", "04"), ("in/a", "10"), ("in/_SUCCESS", "?")] {
+        folder.put(name, text);
+    }
+    assert_eq!(folder.run("decode -s long.avsc --hex in").text(), "8\n2\n");
+    folder.put("in/b", "2");
+    assert_eq!(folder.run("encode -s long.avsc --hex in").text(), "14\n04\n");
+    folder.put("in/b", "x");
+    folder.run("encode -s long.avsc --hex in").fails("in/b: line 1", "");
+}
