@@ -122,6 +122,13 @@ impl Error {
         self
     }
 
+    /// Removes an offset in a temporary datum, which the caller never sees.
+    #[cold]
+    pub(crate) fn without_offset(mut self) -> Self {
+        self.0.offset = None;
+        self
+    }
+
     /// Makes the offset count from `start` bytes earlier: from the start of a file or message.
     #[cold]
     pub(crate) fn after(mut self, start: u64) -> Self {
@@ -287,7 +294,20 @@ impl serde::de::Error for Error {
 
     #[cold]
     fn invalid_type(found: serde::de::Unexpected<'_>, wanted: &dyn serde::de::Expected) -> Self {
-        error!(Mismatch, "the data has {found}, the Rust type needs {wanted}")
+        use serde::de::Unexpected::*;
+        let fitting = match found {
+            Bool(_) => "`bool`",
+            Signed(_) => "`i64`",
+            Unsigned(_) => "`u64`",
+            Float(_) => "`f64`",
+            Str(_) => "`String`",
+            Bytes(_) => "`serde_bytes::ByteBuf`",
+            Unit => "an `Option`",
+            Seq => "a `Vec`",
+            Map => "a struct or a map",
+            _ => "`avro_serde::Value`",
+        };
+        error!(Mismatch, "the data has {found}, the Rust type needs {wanted}; read it as {fitting}")
     }
 
     #[cold]

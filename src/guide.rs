@@ -6,6 +6,9 @@ pub mod recipes {}
 #[doc = include_str!("../docs/types.md")]
 pub mod types {}
 
+#[doc = include_str!("../docs/values.md")]
+pub mod values {}
+
 #[doc = include_str!("../docs/evolution.md")]
 pub mod evolution {}
 

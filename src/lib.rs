@@ -25,7 +25,7 @@
 //! |---|---|
 //! | Read or write one datum of a type with a derived schema | [`from_slice`], [`to_vec`] |
 //! | Use any schema with any serde type, or set [`Limits`] | [`Decoder`], [`Encoder`] |
-//! | Handle data of unknown shape | [`Value`] |
+//! | Handle data of unknown shape | [`Value`], [`to_value`], [`from_value`] |
 //! | Read or write `.avro` files | [`container`] |
 //! | Read or write Kafka and single-object messages | [`message`] |
 //! | Read only some fields | [`Schema::project`], [`Accessor`] |
@@ -98,7 +98,7 @@ pub use ser::{Encoder, extend_vec, to_vec, to_writer};
 pub use side_channel::UnknownFields;
 #[cfg(feature = "shortcut_switch")]
 pub use specialize::without_shortcuts;
-pub use value::Value;
 #[doc(inline)]
 pub use value::direct;
 pub use value::fixed_and_duration::{Duration, Fixed};
+pub use value::{Value, from_value, to_value};

@@ -6,6 +6,7 @@
 mod chart;
 mod columns;
 mod datums;
+mod dynamic;
 mod entrants;
 mod floor;
 mod formats;
@@ -40,6 +41,7 @@ fn main() {
         types::run,
         framings::run,
         startup::run,
+        dynamic::run,
         shapes::run,
         columns::run,
     ] {

@@ -40,7 +40,7 @@ fn schema(suite: &mut Suite, name: &str, text: &str) {
 }
 
 /// Records of documented, mostly optional columns, as astronomy's alerts have.
-fn large_schema() -> String {
+pub fn large_schema() -> String {
     let types = [
         json!(["null", "float"]),
         json!(["null", "string"]),

@@ -97,6 +97,9 @@ fn is_same_scalar(left: &Value, right: &Value) -> bool {
     match (left, right) {
         (Value::Float(left), Value::Float(right)) => left.to_bits() == right.to_bits(),
         (Value::Double(left), Value::Double(right)) => left.to_bits() == right.to_bits(),
+        // `==` would overlook the scale of a decimal, and the index of a branch.
+        (Value::Annotated(_, left), Value::Annotated(_, right)) if left != right => false,
+        (Value::Union(_), _) => false,
         _ => left == right,
     }
 }

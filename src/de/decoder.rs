@@ -60,6 +60,10 @@ impl Decoder {
         &self.writer
     }
 
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
     /// The compiled program, which prints what happens to each field.
     pub fn program(&self) -> &Program {
         &self.program

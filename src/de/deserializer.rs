@@ -10,7 +10,9 @@ use serde::de::{self, Visitor};
 
 use super::maps::Source;
 use super::scalars::{Hint, unexpected};
-use super::{enums, in_place, maps, notes, pairs, rust_type, scalars, sequences, structs, tuples};
+use super::{
+    enums, in_place, maps, notes, pairs, plain_json, rust_type, scalars, sequences, structs, tuples,
+};
 use crate::error::{Error, Result};
 use crate::read::OpReader;
 use crate::resolve::op::{AnnotatedForm, AsMap, Number, Op, RecordForm};
@@ -147,6 +149,12 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_, '_, 'de> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         into_parts!(self => reader, op);
+        // The constant test keeps this code from being instantiated for most other visitors.
+        if const { size_of::<V>() == 0 && size_of::<V::Value>() == size_of::<serde_json::Value>() }
+            && typeid::of::<V::Value>() == std::any::TypeId::of::<serde_json::Value>()
+        {
+            return plain_json::visit(reader, op, visitor);
+        }
         match shortcuts::library_type::<V>(&mut reader.cursor, op) {
             Some(value) => Ok(value),
             None => visit_any(reader, op, visitor),

@@ -9,7 +9,7 @@ use serde::de::{
 
 use super::deserializer::{Deserializer, visit_any};
 use super::key::{self, Key, UnknownPosition};
-use super::scalars::unexpected;
+use super::scalars::{describe, unexpected};
 use super::structs;
 use crate::error::{Error, Result, error};
 use crate::read::OpReader;
@@ -135,7 +135,8 @@ fn variant_by_name<'p, 'de>(
             return Err(reader.poison(error!(
                 Mismatch,
                 "{wanted} has no variant named after the branch {label:?}; \
-                 derive AvroSchema for it to match variants by type"
+                 derive AvroSchema for it to match variants by type, or read it as {}",
+                describe(content).1
             )));
         }
     };

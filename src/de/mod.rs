@@ -11,6 +11,7 @@ mod key;
 mod maps;
 mod notes;
 mod pairs;
+mod plain_json;
 mod route;
 mod rust_type;
 mod scalars;
@@ -71,6 +72,15 @@ where
         OpReader::new(Program::cached::<T>(writer)?, None, bytes, &Limits::DEFAULT),
         PhantomData,
     )
+}
+
+/// As [`from_slice`], with other limits.
+pub(crate) fn from_slice_within<'de, T: AvroSchema + Deserialize<'de>>(
+    bytes: &'de [u8],
+    writer: &Schema,
+    limits: &Limits,
+) -> Result<T> {
+    read_exact(OpReader::new(Program::cached::<T>(writer)?, None, bytes, limits), PhantomData)
 }
 
 /// As [`from_slice`], but returns the bytes after the datum.

@@ -84,7 +84,7 @@ fn visit_leaf<'p, 'de, V: Visitor<'de>>(
 
 /// Reads a value that needs a note. For any other, returns `None` and consumes nothing.
 #[inline]
-fn read_note(reader: &mut OpReader<'_, '_>, op: &Op) -> Result<Option<Note>> {
+pub(super) fn read_note(reader: &mut OpReader<'_, '_>, op: &Op) -> Result<Option<Note>> {
     let start = reader.position();
     let note = match (op, op.temporal()) {
         (_, Some(op)) => reader.ticks(&op).map(|ticks| Note::Ticks(op.to, ticks)),

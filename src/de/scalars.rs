@@ -11,6 +11,7 @@ use super::rust_type::{names_rust_decimal, names_serde_buffer};
 use crate::error::{Error, Result, error};
 use crate::logical::{Decimal, Length, uuid};
 use crate::read::{OpReader, Scalar};
+use crate::reflect::rust_names::{library_types, listed};
 use crate::resolve::op::{
     AnnotatedForm, AnnotatedOp, AnnotatedSource, Number, Op, TemporalOp, TimeSource,
 };
@@ -249,24 +250,36 @@ fn integer<'p, 'de>(whole: Decimal) -> Result<Visit<'p, 'de>> {
 #[cold]
 #[inline(never)]
 pub(super) fn unexpected(reader: &mut OpReader<'_, '_>, op: &Op, wanted: &dyn Expected) -> Error {
-    let found = match op {
-        Op::Null => "null",
-        Op::Boolean => "a boolean",
-        Op::Int(Some(logical)) | Op::Long(Some(logical)) => logical.name(),
-        Op::Int(_) | Op::Byte | Op::Part => "an int",
-        Op::Long(_) => "a long",
-        Op::Float => "a float",
-        Op::Double => "a double",
-        Op::Promote(..) => "a number",
-        Op::String | Op::Tag(_) | Op::EnumFromString(_) => "a string",
-        Op::Bytes(_) | Op::ByteSequence(_) | Op::UnknownFields(_) => "bytes",
-        Op::Temporal(op) => op.to.name(),
-        Op::Annotated(op) => op.to.name(),
-        Op::Enum(_) => "an enum",
-        Op::Array(_) => "an array",
-        Op::Map(_) => "a map",
-        Op::Record(_) => "a record",
-        _ => "a union",
-    };
-    reader.poison(error!(Mismatch, "the data has {found}, the Rust type needs {wanted}"))
+    let (found, fitting) = describe(op);
+    reader.poison(error!(
+        Mismatch,
+        "the data has {found}, the Rust type needs {wanted}; read it as {fitting}"
+    ))
+}
+
+/// What `op` reads, and the Rust types that take it.
+#[cold]
+pub(super) fn describe(op: &Op) -> (&'static str, String) {
+    let logical = |logical: LogicalType| (logical.name(), listed(library_types(logical)));
+    let plain = |found, fitting: &str| (found, fitting.to_owned());
+    match op {
+        Op::Null => plain("null", "an `Option`"),
+        Op::Boolean => plain("a boolean", "`bool`"),
+        &Op::Int(Some(to)) | &Op::Long(Some(to)) => logical(to),
+        Op::Int(_) | Op::Byte | Op::Part => plain("an int", "`i32`"),
+        Op::Long(_) => plain("a long", "`i64`"),
+        Op::Float => plain("a float", "`f32`"),
+        Op::Double => plain("a double", "`f64`"),
+        Op::Promote(_, Number::Long) => plain("a number", "`i64`"),
+        Op::Promote(..) => plain("a number", "`f64`"),
+        Op::String | Op::Tag(_) | Op::EnumFromString(_) => plain("a string", "`String`"),
+        Op::Bytes(_) | Op::ByteSequence(_) | Op::UnknownFields(_) => plain("bytes", "`Vec<u8>`"),
+        Op::Temporal(op) => logical(op.to),
+        Op::Annotated(op) => logical(op.to),
+        Op::Enum(_) => plain("an enum", "an enum with its symbols or `String`"),
+        Op::Array(_) => plain("an array", "a `Vec`"),
+        Op::Map(_) => plain("a map", "a `HashMap`"),
+        Op::Record(_) => plain("a record", "a struct with its fields or `avro_serde::Value`"),
+        _ => plain("a union", "an enum with a variant for each branch or `avro_serde::Value`"),
+    }
 }

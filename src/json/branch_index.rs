@@ -98,6 +98,7 @@ impl BranchIndex {
                 self.any_object.push(branch);
                 self.any_string.push(branch);
             }
+            _ if ty.is_variable_scale_decimal() => self.any_string.push(branch),
             (TypeKind::Null | TypeKind::Record | TypeKind::Enum, _) => {}
             _ => self.any_string.push(branch),
         }

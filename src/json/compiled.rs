@@ -55,8 +55,13 @@ pub(super) enum Scalar {
     Bytes(Length),
     Enum(NameTable<Arc<str>, usize>),
     // Only plain JSON has the rest.
-    Temporal { logical: LogicalType, has_legacy_calendar: bool },
+    Temporal {
+        logical: LogicalType,
+        has_legacy_calendar: bool,
+    },
     Decimal(LogicalType, Length),
+    /// A record that [is a decimal](Record::is_decimal), where the JSON has no object for it.
+    VariableScaleDecimal,
     Uuid(Length),
     Duration,
 }
@@ -72,6 +77,8 @@ pub(super) struct Collection {
 pub(super) struct Record {
     pub(super) fields: Box<[Field]>,
     pub(super) by_name: NameTable<Arc<str>, usize>,
+    /// Debezium's `VariableScaleDecimal`, which plain JSON prints as a decimal.
+    pub(super) is_decimal: bool,
 }
 
 pub(super) struct Field {
@@ -223,7 +230,11 @@ impl Record {
             Field { name: field.node.name.clone(), opening, node: field.ty().id, if_missing }
         });
         let fields: Box<[_]> = fields.collect();
-        Self { by_name: fields.iter().map(|field| field.name.clone()).zip(0..).collect(), fields }
+        Self {
+            by_name: fields.iter().map(|field| field.name.clone()).zip(0..).collect(),
+            fields,
+            is_decimal: format == Format::Plain && ty.is_variable_scale_decimal(),
+        }
     }
 }
 
@@ -264,6 +275,9 @@ impl Union {
 /// Whether plain JSON for `ty` can be a `token`.
 fn can_start_with(ty: Type<'_>, token: Token) -> bool {
     match (ty.logical_type(), ty.kind()) {
+        _ if ty.is_variable_scale_decimal() => {
+            matches!(token, Token::Number | Token::String | Token::Object)
+        }
         (Some(LogicalType::Duration), _) | (_, TypeKind::Record | TypeKind::Map) => {
             token == Token::Object
         }

@@ -87,6 +87,9 @@ impl<'de> DeserializeSeed<'de> for Print<'_, NodeId> {
             Node::Scalar(scalar) => self.of(scalar).deserialize(data),
             Node::Array(array) => data.deserialize_seq(self.of(Items(array.items))),
             Node::Map(map) => data.deserialize_map(self.of(Entries(map.items))),
+            Node::Record(record) if record.is_decimal => {
+                self.of(&Scalar::VariableScaleDecimal).deserialize(data)
+            }
             Node::Record(record) => data.deserialize_tuple(record.fields.len(), self.of(record)),
             Node::Union(union) if union.needs_branch_index => {
                 data.deserialize_newtype_struct(side_channel::WITH_NOTE, self.of(&**union))
@@ -205,8 +208,19 @@ impl<'de> DeserializeSeed<'de> for Print<'_, &Scalar> {
             Scalar::Bytes(_) | Scalar::Decimal(..) | Scalar::Uuid(_) | Scalar::Duration => {
                 data.deserialize_bytes(self)
             }
+            Scalar::VariableScaleDecimal => print_variable_scale_decimal(self.out, data),
         }
     }
+}
+
+#[inline(never)]
+fn print_variable_scale_decimal<'de, D: Deserializer<'de>>(
+    out: &mut Vec<u8>,
+    data: D,
+) -> Result<(), D::Error> {
+    let (scale, digits): (i32, &[u8]) = de::Deserialize::deserialize(data)?;
+    json::put_logical_bytes(out, digits, LogicalType::ConnectDecimal { scale })
+        .map_err(|error| de::Error::custom(error.message()))
 }
 
 impl<'de> Visitor<'de> for Print<'_, &Scalar> {

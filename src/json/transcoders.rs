@@ -98,7 +98,7 @@ impl ToJson {
     /// The JSON of a temporary `datum`, which was encoded from the caller's value.
     pub(super) fn print_encoded(&self, datum: &[u8]) -> Result<String> {
         let mut json = Vec::with_capacity(4 * datum.len());
-        self.transcode(datum, &mut json).map_err(without_offset)?;
+        self.transcode(datum, &mut json).map_err(Error::without_offset)?;
         String::from_utf8(json).map_err(serde::ser::Error::custom)
     }
 }
@@ -206,12 +206,6 @@ impl FromJson {
     ) -> Result<T> {
         let mut datum = Vec::with_capacity(json.len());
         self.transcode(json, &mut datum)?;
-        decode(&datum).map_err(without_offset)
+        decode(&datum).map_err(Error::without_offset)
     }
-}
-
-/// Removes the byte offset, which refers to a temporary datum that the caller never sees.
-#[cold]
-fn without_offset(error: Error) -> Error {
-    Error::new(error.kind(), error.message()).beneath(error.path())
 }

@@ -47,9 +47,15 @@ pub(crate) fn put_float(out: &mut Vec<u8>, number: impl serde::Serialize + Into<
     match number.into() {
         // Writing a number to a `Vec` cannot fail.
         finite if finite.is_finite() => _ = serde_json::to_writer(out, &number),
-        f64::INFINITY => put_string(out, "Infinity"),
-        f64::NEG_INFINITY => put_string(out, "-Infinity"),
-        _ => put_string(out, "NaN"),
+        other => put_string(out, non_finite_name(other)),
+    }
+}
+
+pub(super) fn non_finite_name(number: f64) -> &'static str {
+    match number {
+        f64::INFINITY => "Infinity",
+        f64::NEG_INFINITY => "-Infinity",
+        _ => "NaN",
     }
 }
 

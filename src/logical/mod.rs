@@ -1,13 +1,16 @@
 //! The values of logical types: converted exactly or refused, never reinterpreted.
 
 mod decimal;
+mod decimal_order;
 pub(crate) mod json;
+pub(crate) mod json_value;
 pub(crate) mod julian;
 mod library;
 mod moment;
 pub(crate) mod uuid;
 
 pub(crate) use decimal::Decimal;
+pub(crate) use decimal_order::compare_by_ord;
 pub(crate) use library::LibraryType;
 pub(crate) use moment::{Moment, convert_ticks};
 

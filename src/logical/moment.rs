@@ -151,6 +151,21 @@ impl Moment {
         })
     }
 
+    /// As [`Self::from_text`], but refuses nonzero digits beyond nanoseconds, which that drops.
+    pub(crate) fn from_exact_text(text: &str, logical: LogicalType) -> Result<Self> {
+        let moment = Self::from_text(text, logical)?;
+        let fraction = text.bytes().skip_while(|&byte| byte != b'.').skip(1);
+        if fraction.take_while(u8::is_ascii_digit).skip(9).any(|digit| digit != b'0') {
+            return Err(Self::too_precise(text, logical));
+        }
+        Ok(moment)
+    }
+
+    #[cold]
+    pub(crate) fn too_precise(text: &str, logical: LogicalType) -> Error {
+        error!(InvalidValue, "{:?} is too precise for {logical}", excerpt(text))
+    }
+
     /// The numbers of a type that serde sees as a struct or a tuple.
     pub(crate) fn to_parts(self, form: CalendarForm, logical: LogicalType) -> Result<Vec<i64>> {
         let CalendarForm::Tuple { offset } = form else {

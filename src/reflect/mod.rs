@@ -14,6 +14,7 @@ mod ecosystem;
 mod enums;
 mod namespaces;
 mod records;
+pub(crate) mod rust_names;
 mod schema_first;
 mod skipped;
 mod standard;

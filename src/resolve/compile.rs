@@ -12,6 +12,7 @@ use super::op::{
     Op, OptionalOp, RecordOp,
 };
 use super::records::{Job, Role};
+use super::reverse_of_writing::is_record_as_values;
 use super::skip::SkipCompiler;
 use super::{Program, ShapedType, collection_depth, scalars};
 use crate::schema::matching::{has_several_non_null, match_branches, names_match, overlap};
@@ -98,12 +99,9 @@ impl<'a> Compiler<'a> {
         let null = reader.ty.branches().position(Type::is_null);
         let mut ops = Vec::with_capacity(choices.len());
         for (branch, choice) in writer.alternatives().zip(choices) {
-            ops.push(self.branch(
-                branch,
-                reader,
-                choice.map(|index| (index, targets[index])),
-                (is_matched, null),
-            ));
+            let target = choice.map(|index| (index, targets[index]));
+            let op = self.branch(branch, reader, target, (is_matched, null));
+            ops.push(if choice.is_none() { self.suggest(writer, reader, op) } else { op });
         }
         match (writer.kind(), &ops[..]) {
             (TypeKind::Union, [Op::Null, _]) => optional(2, ops.swap_remove(1)),
@@ -140,8 +138,11 @@ impl<'a> Compiler<'a> {
             };
         }
         let Some((index, target)) = choice else {
-            let unit = writer.is_null().then(|| self.reverse_of_writing(writer, reader)).flatten();
-            return unit.unwrap_or_else(|| no_branch(writer, reader.ty));
+            // A unit struct takes a null, and a map of values takes any record.
+            let whole = if writer.is_null() { reader } else { reader.at(reader.ty.non_null()) };
+            let op = (writer.is_null() || is_record_as_values(writer, whole.ty))
+                .then(|| self.reverse_of_writing(writer, whole));
+            return op.flatten().unwrap_or_else(|| no_branch(writer, reader.ty));
         };
         let content = self.non_union(writer, reader.at(target), is_matched);
         if !has_several_non_null(reader.ty) || null == Some(index) {
@@ -197,7 +198,9 @@ impl<'a> Compiler<'a> {
                 return self.array(writer, items, reader, wanted);
             }
             _ => match scalars::compile(writer, reader) {
-                op @ Op::Fail(_) => self.reverse_of_writing(writer, reader).unwrap_or(op),
+                op @ Op::Fail(_) => self
+                    .reverse_of_writing(writer, reader)
+                    .unwrap_or_else(|| self.suggest(writer, reader, op)),
                 op if self.is_strict => check_logical_types(writer, reader.ty, op),
                 op => op,
             },
@@ -225,7 +228,7 @@ impl<'a> Compiler<'a> {
                 };
                 (self.value(items, reader.at(wanted)), as_map)
             }
-            _ => return scalars::mismatch(writer, reader.ty),
+            _ => return self.suggest(writer, reader, scalars::mismatch(writer, reader.ty)),
         };
         let (items_are_empty, depth) = (items.node().is_empty, collection_depth(items));
         Op::Array(Box::new(ArrayOp {
@@ -268,7 +271,7 @@ impl<'a> Compiler<'a> {
         );
         incompatibility.message += &format!(", and {why}");
         incompatibility.readable_op = readable.then_some(op);
-        Op::Fail(Box::new(incompatibility))
+        self.suggest(writer, reader, Op::Fail(Box::new(incompatibility)))
     }
 }
 

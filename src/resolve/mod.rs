@@ -20,6 +20,7 @@ mod reverse_of_writing;
 pub(crate) mod route;
 mod scalars;
 pub(crate) mod skip;
+mod suggestions;
 mod variants;
 mod walk;
 pub(crate) mod write;

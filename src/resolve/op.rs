@@ -371,6 +371,11 @@ impl RecordOp {
         Self { is_sequential: self.in_order && self.gap_before.is_none(), ..self }
     }
 
+    /// Whether the reader's record is Debezium's `VariableScaleDecimal`.
+    pub(crate) fn is_decimal(&self) -> bool {
+        self.layout.as_ref().is_some_and(|(names, _)| names.is_decimal)
+    }
+
     /// [`FieldOp::primitive`] of the field at `index`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn primitive(&self, index: usize) -> Primitive {

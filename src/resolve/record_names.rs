@@ -8,6 +8,8 @@ use std::sync::{Arc, OnceLock};
 pub(crate) struct RecordNames {
     pub(crate) full_name: Arc<str>,
     pub(crate) fields: Vec<Arc<str>>,
+    /// Whether this is Debezium's `VariableScaleDecimal`, which a `Value` holds as a decimal.
+    pub(crate) is_decimal: bool,
     /// The index of each field by name. `value::Record` builds it on a wide record's first lookup.
     pub(crate) positions: OnceLock<HashMap<Arc<str>, usize>>,
 }

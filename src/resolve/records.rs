@@ -350,6 +350,7 @@ fn layout(fields: &[FieldOp], reader: Type<'_>) -> Option<RecordLayout> {
     let names = Arc::new(RecordNames {
         full_name: named.full_name.clone(),
         fields,
+        is_decimal: reader.is_variable_scale_decimal(),
         positions: Default::default(),
     });
     Some((names, (!indexes.is_sorted()).then(|| indexes.into())))

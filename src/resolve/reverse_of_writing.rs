@@ -19,6 +19,9 @@ impl<'a> Compiler<'a> {
         writer: Type<'a>,
         reader: ShapedType<'a>,
     ) -> Option<Op> {
+        if is_record_as_values(writer, reader.ty) {
+            return Some(self.non_union(writer, ShapedType::plain(writer), true));
+        }
         if !(self.reader_is_derived && reader.shaped) || reader.ty.adapter_refusal(writer).is_some()
         {
             return None;
@@ -38,6 +41,12 @@ impl<'a> Compiler<'a> {
             _ => scalar(writer, reader),
         }
     }
+}
+
+/// Whether `writer` is a record, and `reader` a map of dynamic values, which holds any fields.
+pub(super) fn is_record_as_values(writer: Type<'_>, reader: Type<'_>) -> bool {
+    (writer.kind(), reader.kind()) == (TypeKind::Record, TypeKind::Map)
+        && reader.items().is_some_and(Type::is_any)
 }
 
 /// Whether serde can fill the reader's Rust type from the different kind of container `writer`. The
@@ -73,7 +82,11 @@ fn scalar(writer: Type<'_>, reader: ShapedType<'_>) -> Option<Op> {
             form,
         }))
     };
-    Some(match (writer.logical_type(), reader.ty.logical_type(), reader.shape()) {
+    let (encoding, written) = match writer.is_variable_scale_decimal() {
+        true => (AnnotatedSource::ScaleAndValue, writer.implied_logical_type()),
+        false => (AnnotatedSource::Bytes(Length::of(writer)), writer.logical_type()),
+    };
+    Some(match (written, reader.ty.logical_type(), reader.shape()) {
         (None, Some(to), Shape::Calendar { .. }) if is_text => logical(writer, to, reader, to),
         (None, Some(_), &Shape::Decimal { form, .. }) if is_text => annotated(
             AnnotatedSource::DecimalText,
@@ -84,7 +97,7 @@ fn scalar(writer: Type<'_>, reader: ShapedType<'_>) -> Option<Op> {
             if from.is_decimal() && matches!(reader.ty.kind(), Int | Long) =>
         {
             let form = AnnotatedForm::Decimal(DecimalForm::Integer);
-            annotated(AnnotatedSource::Bytes(Length::of(writer)), from, form)
+            annotated(encoding, from, form)
         }
         (Some(from), None, Shape::Plain) if reader.ty.kind() == String => match from {
             _ if from.is_temporal() => {
@@ -92,11 +105,7 @@ fn scalar(writer: Type<'_>, reader: ShapedType<'_>) -> Option<Op> {
                 Op::Temporal(Box::new(TemporalOp { form: Some(CalendarForm::Text), ..op }))
             }
             LogicalType::Duration => return None,
-            _ => annotated(
-                AnnotatedSource::Bytes(Length::of(writer)),
-                from,
-                AnnotatedForm::Decimal(DecimalForm::Text),
-            ),
+            _ => annotated(encoding, from, AnnotatedForm::Decimal(DecimalForm::Text)),
         },
         (_, None, Shape::Bytes | Shape::ByteSequence)
             if matches!(

@@ -41,9 +41,7 @@ pub(super) fn compile(writer: Type<'_>, reader: ShapedType<'_>) -> Op {
                 "logical = \"..\""
             };
             let fix = format!("state what the writer's values mean with #[avro({attribute})]");
-            let mut incompatibility = Incompatibility::new(writer, reader.ty, fix);
-            incompatibility.message += &format!(": {}", incompatibility.fix);
-            Op::Fail(Box::new(incompatibility))
+            Op::Fail(Box::new(Incompatibility::new(writer, reader.ty, fix)))
         }
         None if same_base || holds_uuid(writer, reader) => logical(writer, to, reader, to),
         None => mismatch(writer, reader.ty),

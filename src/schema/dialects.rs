@@ -127,11 +127,18 @@ impl<'a> Type<'a> {
         })
     }
 
-    fn is_variable_scale_decimal(self) -> bool {
+    /// Whether values are decimals: of a decimal [logical type](Self::logical_type), or Debezium's
+    /// `VariableScaleDecimal`, which is a record and so has none.
+    pub fn is_decimal(self) -> bool {
+        self.logical_type().is_some_and(LogicalType::is_decimal) || self.is_variable_scale_decimal()
+    }
+
+    pub(crate) fn is_variable_scale_decimal(self) -> bool {
         let fields = self.fields().map(|field| (field.name(), field.ty().kind()));
-        (self.full_name() == Some(VARIABLE_SCALE_DECIMAL)
-            || self.connect_name().as_deref() == Some(VARIABLE_SCALE_DECIMAL))
-            && fields.eq([("scale", TypeKind::Int), ("value", TypeKind::Bytes)])
+        fields.eq([("scale", TypeKind::Int), ("value", TypeKind::Bytes)])
+            && self.fields().all(|field| field.ty().logical_type().is_none())
+            && (self.full_name() == Some(VARIABLE_SCALE_DECIMAL)
+                || self.connect_name().as_deref() == Some(VARIABLE_SCALE_DECIMAL))
     }
 
     /// Whether this is a date or an instant in a file that Spark wrote in its legacy calendar.

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
+use super::json::exact_double;
 use super::model::Attributes;
 use super::shape::Style;
 use super::tree::{quote, unquote};
@@ -93,6 +94,7 @@ impl Type<'_> {
     }
 }
 
+/// Schemas that are `==` have the same [fingerprint](Schema::rabin_fingerprint), which is hashed.
 impl Hash for Schema {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.rabin_fingerprint().hash(state);
@@ -278,7 +280,7 @@ impl<'a> Outline<'a> {
     }
 }
 
-/// `json` with one spelling for each string, and with the members of its objects sorted, down to
+/// `json` with one spelling for each string and fraction, and with the members of its objects sorted, down to
 /// `levels` deep. Each level parses the text again, which is why there is a limit.
 fn normalize(json: &str, levels: usize) -> String {
     if let Some(text) = unquote(json) {
@@ -293,5 +295,13 @@ fn normalize(json: &str, levels: usize) -> String {
         };
         return format!("{{{}}}", members.into_iter().map(member).collect::<String>());
     }
-    json.to_owned()
+    if levels > 0
+        && json.starts_with('[')
+        && let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json)
+    {
+        let items: Vec<_> = items.iter().map(|item| normalize(item.get(), levels - 1)).collect();
+        return format!("[{}]", items.join(","));
+    }
+    let fraction = json.contains(['.', 'e', 'E']).then(|| exact_double(json)).flatten();
+    fraction.map_or_else(|| json.to_owned(), |number| format!("{number:?}"))
 }

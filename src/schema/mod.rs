@@ -7,6 +7,7 @@ mod dialects;
 mod digest;
 pub(crate) mod equality;
 mod fingerprint;
+pub(crate) mod json;
 mod location;
 mod logical;
 pub(crate) mod matching;
@@ -268,7 +269,10 @@ impl Parser {
 
     fn parse_texts(&self, texts: &[&str]) -> Result<Vec<Schema>> {
         texts.iter().try_for_each(|text| self.check_size(text, "schema"))?;
-        let parse::Parsed { mut graph, roots } = parse::parse(texts, self.lenient)?;
+        self.validate(parse::parse(texts, self.lenient)?)
+    }
+
+    fn validate(&self, parse::Parsed { mut graph, roots }: parse::Parsed) -> Result<Vec<Schema>> {
         validate::validate(&mut graph, &roots, self.lenient)?;
         let graph = Arc::new(graph);
         Ok(roots.into_iter().map(|root| Schema::from_validated(graph.clone(), root)).collect())

@@ -18,12 +18,19 @@ pub(crate) struct Parsed {
 
 /// Parses `texts`, which may refer to each other's types in any order.
 pub(crate) fn parse(texts: &[&str], lenient: bool) -> Result<Parsed> {
-    with_trees(texts, lenient, "schema", |mut builder, trees| {
-        let roots = trees.iter().map(|json| builder.any_type(json, "", 0));
-        let mut roots = roots.collect::<Result<Vec<_>>>()?;
-        builder.link(&mut roots)?;
-        Ok(Parsed { graph: builder.graph, roots })
-    })
+    with_trees(texts, lenient, "schema", build_schemas)
+}
+
+/// As [`parse`], for JSON that has no text. Its errors have no line.
+pub(super) fn parse_tree(tree: &Json<'_>, lenient: bool) -> Result<Parsed> {
+    build_schemas(Builder::for_length(tree.length(), &[], lenient), std::slice::from_ref(tree))
+}
+
+fn build_schemas(mut builder: Builder<'_>, trees: &[Json<'_>]) -> Result<Parsed> {
+    let roots = trees.iter().map(|json| builder.any_type(json, "", 0));
+    let mut roots = roots.collect::<Result<Vec<_>>>()?;
+    builder.link(&mut roots)?;
+    Ok(Parsed { graph: builder.graph, roots })
 }
 
 /// Reads `texts` as JSON, and calls `build` with their trees. Errors call a text `what`.
@@ -120,7 +127,10 @@ impl<'a, 'j> Object<'a, 'j> {
 
 impl<'t> Builder<'t> {
     fn new(texts: &'t [&'t str], lenient: bool) -> Self {
-        let length: usize = texts.iter().map(|text| text.len()).sum();
+        Self::for_length(texts.iter().map(|text| text.len()).sum(), texts, lenient)
+    }
+
+    fn for_length(length: usize, texts: &'t [&'t str], lenient: bool) -> Self {
         let namespace_bytes_left = length.saturating_mul(16).saturating_add(4 << 20);
         Self { texts, lenient, namespace_bytes_left, ..Self::default() }
     }

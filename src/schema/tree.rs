@@ -11,6 +11,10 @@ use serde_json::value::RawValue;
 
 use super::MAX_NESTING;
 
+/// How deep a schema's JSON may nest. A record takes three levels: itself, its list of fields, and
+/// a field.
+pub(super) const MAX_LEVELS: usize = 3 * MAX_NESTING + 1;
+
 #[derive(Clone)]
 pub(super) enum Json<'a> {
     Text(Cow<'a, str>),
@@ -23,11 +27,26 @@ impl<'a> Json<'a> {
     pub(super) fn parse(text: &'a str) -> serde_json::Result<Self> {
         let mut deserializer = serde_json::Deserializer::from_str(text);
         deserializer.disable_recursion_limit();
-        // A record takes three levels of JSON: itself, its list of fields, and a field.
-        let tree =
-            JsonVisitor { levels_left: 3 * MAX_NESTING + 1 }.deserialize(&mut deserializer)?;
+        let tree = JsonVisitor { levels_left: MAX_LEVELS, keeps_raw: true }
+            .deserialize(&mut deserializer)?;
         deserializer.end()?;
         Ok(tree)
+    }
+
+    /// Reads JSON from any serde format. Only numbers, booleans and null stay raw.
+    pub(super) fn from_data<D: de::Deserializer<'a>>(data: D) -> Result<Self, D::Error> {
+        JsonVisitor { levels_left: MAX_LEVELS, keeps_raw: false }.deserialize(data)
+    }
+
+    /// About how long the value's text is.
+    pub(super) fn length(&self) -> usize {
+        2 + match self {
+            Self::Text(text) | Self::Raw(text) => text.len(),
+            Self::List(items) => items.iter().map(Self::length).sum(),
+            Self::Object(members) => {
+                members.iter().map(|(key, value)| key.len() + value.length()).sum()
+            }
+        }
     }
 
     /// The value of a string.
@@ -43,6 +62,9 @@ impl<'a> Json<'a> {
     pub(super) fn texts(&self) -> Option<Vec<String>> {
         match self {
             Self::Raw(raw) => serde_json::from_str(raw).ok(),
+            Self::List(items) => {
+                items.iter().map(|item| item.text().map(Cow::into_owned)).collect()
+            }
             _ => None,
         }
     }
@@ -158,12 +180,14 @@ pub(super) fn characters(json: &str) -> impl Iterator<Item = (char, bool)> {
 #[derive(Clone, Copy)]
 struct JsonVisitor {
     levels_left: usize,
+    /// Whether members that hold no types are kept as text, which only `serde_json` can give.
+    keeps_raw: bool,
 }
 
 impl JsonVisitor {
     fn deeper<E: de::Error>(self) -> Result<Self, E> {
         match self.levels_left.checked_sub(1) {
-            Some(levels_left) => Ok(Self { levels_left }),
+            Some(levels_left) => Ok(Self { levels_left, ..self }),
             None => Err(E::custom(format_args!("types nest more than {MAX_NESTING} deep"))),
         }
     }
@@ -192,7 +216,26 @@ impl<'de> Visitor<'de> for JsonVisitor {
         f.write_str("JSON")
     }
 
-    visit_as_raw!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64));
+    visit_as_raw!(visit_bool(bool), visit_i64(i64), visit_u64(u64));
+
+    fn visit_i128<E>(self, number: i128) -> Result<Json<'de>, E> {
+        Ok(Json::Raw(number.to_string().into()))
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Json<'de>, E> {
+        Ok(match serde_json::Number::from_f64(number) {
+            Some(finite) => Json::Raw(finite.to_string().into()),
+            None => Json::Text(number.to_string().replace("inf", "Infinity").into()),
+        })
+    }
+
+    fn visit_none<E: de::Error>(self) -> Result<Json<'de>, E> {
+        self.visit_unit()
+    }
+
+    fn visit_some<D: de::Deserializer<'de>>(self, json: D) -> Result<Json<'de>, D::Error> {
+        self.deserialize(json)
+    }
 
     fn visit_unit<E>(self) -> Result<Json<'de>, E> {
         Ok(Json::Raw("null".into()))
@@ -218,17 +261,26 @@ impl<'de> Visitor<'de> for JsonVisitor {
     fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Json<'de>, A::Error> {
         let deeper = self.deeper()?;
         let mut members = Vec::new();
-        while let Some(Json::Text(key)) = object.next_key_seed(deeper)? {
+        while let Some(key) = object.next_key_seed(deeper)? {
+            let Json::Text(key) = key else {
+                return Err(de::Error::custom("a key must be a string"));
+            };
             let value = match &*key {
                 // With serde_json's `arbitrary_precision` feature, a number comes as this object.
                 "$serde_json::private::Number" => {
-                    let number = object.next_value::<String>()?.parse::<f64>().ok();
-                    let number = number.filter(|number| number.is_finite());
-                    return self.visit_f64(
-                        number.ok_or_else(|| de::Error::custom("number out of range"))?,
-                    );
+                    let text = object.next_value::<String>()?;
+                    return match text.parse::<f64>() {
+                        Ok(number) if number.is_finite() && self.keeps_raw => {
+                            self.visit_f64(number)
+                        }
+                        Ok(_) if !self.keeps_raw && text.parse::<serde_json::Number>().is_ok() => {
+                            Ok(Json::Raw(text.into()))
+                        }
+                        _ => Err(de::Error::custom("number out of range")),
+                    };
                 }
                 "type" | "items" | "values" | "fields" => object.next_value_seed(deeper)?,
+                _ if !self.keeps_raw => object.next_value_seed(deeper)?,
                 _ => Json::Raw(object.next_value::<&RawValue>()?.get().into()),
             };
             if members.is_empty() {

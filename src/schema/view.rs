@@ -315,6 +315,7 @@ impl Display for Type<'_> {
                 }
                 f.write_str(if self.branches().len() > BRANCHES_SHOWN { ", ...]" } else { "]" })
             }
+            _ if self.is_any() => f.write_str("any value"),
             (_, Some(items)) => write!(f, "{} of {items}", self.label()),
             (kind, None) => {
                 if let Some(logical) = self.logical_type() {

@@ -58,6 +58,10 @@ impl Encoder {
         &self.schema
     }
 
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.options.limits
+    }
+
     /// Writes `value` as one datum.
     pub fn encode<T: Serialize + ?Sized>(&self, value: &T) -> Result<Vec<u8>> {
         new_vec(&|buffer| self.extend_vec(buffer, value))

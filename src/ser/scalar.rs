@@ -134,6 +134,10 @@ impl<'p> State<'p> {
                 }
                 record.fields.iter().try_for_each(|field| self.write_absent(field))?;
             }
+            (
+                &WriteOp::Record(index),
+                Scalar::Note(_) | Scalar::Text(_) | Scalar::Digits(_) | Scalar::Long(_),
+            ) if self.program.is_decimal_record(index) => return put_variable_scale(out, scalar),
             (WriteOp::Boolean, Scalar::Boolean(flag)) => out.push(flag.into()),
             (WriteOp::Byte { only_u8: false }, Scalar::Long(number)) => {
                 out.push(narrow(number, "a byte")?)
@@ -274,6 +278,17 @@ fn put_uuid_text(out: &mut Vec<u8>, scalar: Scalar<'_>) -> Result<bool> {
         }
         _ => return Ok(false),
     }
+    Ok(true)
+}
+
+/// Writes Debezium's `VariableScaleDecimal`. A `Value` that was read from one keeps its bytes.
+fn put_variable_scale(out: &mut Vec<u8>, scalar: Scalar<'_>) -> Result<bool> {
+    let Scalar::Note(Note::Annotated(LogicalType::ConnectDecimal { scale }, digits)) = scalar
+    else {
+        return put_logical(out, &LogicalWrite::VARIABLE_SCALE, scalar);
+    };
+    out.put_long((*scale).into());
+    out.put_bytes(digits);
     Ok(true)
 }
 

@@ -100,16 +100,20 @@ impl<'p> State<'p> {
             return Ok(());
         }
         let (start, mut first_error) = (self.out.len(), None);
-        let ranked =
-            |state: &Self, alternative: &'p Alternative| match state.peek(alternative.content()) {
-                // A variant that holds an `Option` or another enum is tried last.
-                WriteOp::Union(_) => Some(u8::MAX - 1),
-                _ if matches!((scalar, &alternative.unwrapped), (Scalar::Null, Some(_))) => {
-                    Some(u8::MAX - 1)
-                }
-                WriteOp::Record(_) if !alternative.is_unit => None,
-                op => rank(op, scalar),
-            };
+        let ranked = |state: &Self, alternative: &'p Alternative| match state
+            .peek(alternative.content())
+        {
+            // A variant that holds an `Option` or another enum is tried last.
+            WriteOp::Union(_) => Some(u8::MAX - 1),
+            _ if matches!((scalar, &alternative.unwrapped), (Scalar::Null, Some(_))) => {
+                Some(u8::MAX - 1)
+            }
+            &WriteOp::Record(index) if state.program.is_decimal_record(index) => {
+                matches!(scalar, Scalar::Note(Note::Annotated(..)) | Scalar::Text(_)).then_some(2)
+            }
+            WriteOp::Record(_) if !alternative.is_unit => None,
+            op => rank(op, scalar),
+        };
         let mut min_rank = 0;
         while let Some(best) = union
             .alternatives

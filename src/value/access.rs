@@ -36,9 +36,7 @@ impl sealed::Index for str {
     fn find<'v>(&self, value: &'v Value) -> Option<&'v Value> {
         match value.content() {
             Value::Record(record) => record.get(self),
-            Value::Map(entries) => {
-                entries.iter().rfind(|(key, _)| key == self).map(|(_, value)| value)
-            }
+            Value::Map(map) => map.find(self),
             _ => None,
         }
     }
@@ -46,9 +44,7 @@ impl sealed::Index for str {
     fn find_mut<'v>(&self, value: &'v mut Value) -> Option<&'v mut Value> {
         match value.content_mut() {
             Value::Record(record) => record.get_mut(self),
-            Value::Map(entries) => {
-                entries.iter_mut().rfind(|(key, _)| key == self).map(|(_, value)| value)
-            }
+            Value::Map(map) => map.find_mut(self),
             _ => None,
         }
     }
@@ -56,8 +52,8 @@ impl sealed::Index for str {
     fn add(&self, value: &mut Value) {
         match value.content_mut() {
             Value::Record(record) => _ = record.insert(self, Value::Null),
-            Value::Map(entries) => entries.push((self.to_owned(), Value::Null)),
-            null @ Value::Null => *null = Value::Map(vec![(self.to_owned(), Value::Null)]),
+            Value::Map(map) => map.add(self),
+            null @ Value::Null => *null = Value::from_iter([(self, Value::Null)]),
             _ => {}
         }
     }
@@ -125,7 +121,8 @@ impl Value {
         }
     }
 
-    fn content_mut(&mut self) -> &mut Self {
+    /// As [`content`](Self::content), mutably.
+    pub fn content_mut(&mut self) -> &mut Self {
         match self {
             Self::Union(branch) => &mut branch.value,
             _ => self,

@@ -5,15 +5,23 @@ mod convert;
 #[doc(hidden)]
 pub mod direct;
 mod display;
+mod exact_write;
 pub(crate) mod fixed_and_duration;
+mod json;
+mod library;
+mod map;
 mod nesting;
+mod order;
 mod record;
 mod serde_impls;
+mod typed;
 
 use std::sync::Arc;
 
 pub use access::Index;
+pub use map::Map;
 pub use record::Record;
+pub use typed::{from_value, to_value};
 
 use crate::reflect::{AvroSchema, Description};
 use crate::schema::LogicalType;
@@ -24,6 +32,9 @@ use crate::schema::LogicalType;
 /// The accessors, indexing and comparisons are those of `serde_json::Value`, and they look through
 /// unions. `Display` gives the same [plain JSON](crate::json::Format::Plain) as the `json` module.
 /// A time, decimal or UUID equals the text that it prints as, so `price == "12.50"` works.
+///
+/// It is `Eq`, `Hash` and `Ord`, so it can be a key for grouping and sorting: see
+/// [the manual](crate::guide::values#grouping-and-sorting) for the order.
 ///
 /// ```
 /// use avro_serde::{Schema, Value};
@@ -38,7 +49,7 @@ use crate::schema::LogicalType;
 /// assert_eq!(avro_serde::to_vec(&post, &schema)?, [2, 0, 14, 0]);
 /// # Ok::<(), avro_serde::Error>(())
 /// ```
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub enum Value {
     /// `null`, also as a branch of a union.
@@ -64,8 +75,8 @@ pub enum Value {
     Enum(Arc<str>),
     /// An `array`.
     Array(Vec<Value>),
-    /// A `map`, in the order read. A lookup scans the entries, and finds the last of a repeated key.
-    Map(Vec<(String, Value)>),
+    /// A `map`, in the order read.
+    Map(Map),
     /// A `record`.
     Record(Record),
     /// A value in a union that has several branches besides null. A value in a union of null and
@@ -74,11 +85,12 @@ pub enum Value {
     /// A date, time or timestamp: the raw number, in the unit of its type.
     Temporal(LogicalType, i64),
     /// A decimal, big-decimal, duration, or `uuid` on a `fixed`: the raw bytes, with their type.
+    /// Debezium's `VariableScaleDecimal` is a [`LogicalType::ConnectDecimal`] of its own scale.
     Annotated(LogicalType, Vec<u8>),
 }
 
 /// The branch that a [`Value`] took in a union.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Branch {
     /// The full name of the branch, or the name of its type, such as `long`. This is what picks the
     /// branch when the value is written.

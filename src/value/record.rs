@@ -35,7 +35,12 @@ impl Record {
     ) -> Self {
         let (fields, values) =
             fields.into_iter().map(|(name, value)| (name.into(), value.into())).unzip();
-        let names = RecordNames { full_name: full_name.into(), fields, positions: OnceLock::new() };
+        let names = RecordNames {
+            full_name: full_name.into(),
+            fields,
+            is_decimal: false,
+            positions: OnceLock::new(),
+        };
         Self { names: Arc::new(names), values }
     }
 
@@ -47,6 +52,40 @@ impl Record {
     /// The names and values, in the schema's order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Value)> + DoubleEndedIterator {
         self.names.fields.iter().map(|name| &**name).zip(&self.values)
+    }
+
+    /// As [`iter`](Self::iter), with values that can be changed.
+    ///
+    /// ```
+    /// let mut user = avro_serde::value::Record::new("User", [("name", "Ada"), ("pin", "1815")]);
+    /// for (name, value) in user.iter_mut() {
+    ///     if name == "pin" {
+    ///         *value = "****".into();
+    ///     }
+    /// }
+    /// assert_eq!(user.values(), ["Ada", "****"]);
+    /// ```
+    pub fn iter_mut(
+        &mut self,
+    ) -> impl ExactSizeIterator<Item = (&str, &mut Value)> + DoubleEndedIterator {
+        self.names.fields.iter().map(|name| &**name).zip(&mut self.values)
+    }
+
+    /// Keeps only the fields for which `keep` returns true. It may also change their values.
+    pub fn retain(&mut self, mut keep: impl FnMut(&str, &mut Value) -> bool) {
+        let kept: Vec<bool> = self.iter_mut().map(|(name, value)| keep(name, value)).collect();
+        if kept.contains(&false) {
+            let names = Arc::make_mut(&mut self.names);
+            let (mut for_names, mut for_values) = (kept.iter(), kept.iter());
+            names.positions.take();
+            names.fields.retain(|_| for_names.next() == Some(&true));
+            self.values.retain(|_| for_values.next() == Some(&true));
+        }
+    }
+
+    /// The values, in the schema's order, mutably.
+    pub fn values_mut(&mut self) -> &mut [Value] {
+        &mut self.values
     }
 
     /// The values, in the schema's order.
@@ -104,14 +143,6 @@ impl Record {
         }
         let build = || fields.iter().cloned().zip(0..fields.len()).rev().collect();
         positions.get_or_init(build).get(name).copied()
-    }
-}
-
-impl PartialEq for Record {
-    fn eq(&self, other: &Self) -> bool {
-        let has_same_names = Arc::ptr_eq(&self.names, &other.names)
-            || (self.full_name() == other.full_name() && self.names.fields == other.names.fields);
-        has_same_names && self.values == other.values
     }
 }
 

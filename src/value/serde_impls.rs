@@ -1,12 +1,14 @@
 //! How a [`Value`] goes through serde: whole with our own formats, and as plain data with others.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Serialize, Serializer};
 
 use super::{Branch, Record, Value};
-use crate::resolve::RecordLayout;
+use crate::resolve::{RecordLayout, RecordNames};
+use crate::schema::LogicalType;
 use crate::side_channel::{self, Note, WITH_NOTE};
 
 impl Serialize for Value {
@@ -186,6 +188,7 @@ impl<'de> Visitor<'de> for Fill<'_> {
         }
         values.truncate(count);
         match note {
+            Some((names, order)) if names.is_decimal => self.with(decimal(names, values, order)),
             Some((names, None)) => self.with(Value::Record(Record { names, values })),
             Some((names, Some(order))) => {
                 self.with(Value::Record(Record { names, values: arranged(values, &order) }))
@@ -212,7 +215,7 @@ impl<'de> Visitor<'de> for Fill<'_> {
                 _ => self.visit_f64(number.parse().map_err(de::Error::custom)?),
             };
         }
-        self.with(Value::Map(entries))
+        self.with(Value::Map(entries.into()))
     }
 }
 
@@ -221,4 +224,19 @@ fn arranged(values: Vec<Value>, order: &[usize]) -> Vec<Value> {
     let mut arranged = vec![Value::Null; order.len()];
     values.into_iter().zip(order).for_each(|(value, &index)| arranged[index] = value);
     arranged
+}
+
+/// The decimal that the fields of Debezium's `VariableScaleDecimal` stand for.
+#[inline(never)]
+fn decimal(names: Arc<RecordNames>, values: Vec<Value>, order: Option<Arc<Vec<usize>>>) -> Value {
+    let mut values = match order {
+        Some(order) => arranged(values, &order),
+        None => values,
+    };
+    match values[..] {
+        [Value::Int(scale), Value::Bytes(ref mut digits)] => {
+            Value::Annotated(LogicalType::ConnectDecimal { scale }, std::mem::take(digits))
+        }
+        _ => Value::Record(Record { names, values }),
+    }
 }

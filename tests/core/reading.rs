@@ -151,7 +151,7 @@ fn a_decoder_reads_into_types_that_have_no_schema() {
 fn a_double_is_not_rounded_into_an_f32_by_a_decoder() {
     let double = schema(r#""double""#);
     let error = Decoder::new(&double, &double).unwrap().decode::<f32>(&[0; 8]).unwrap_err();
-    assert_eq!(error.message(), "the data has a double, the Rust type needs f32");
+    assert_eq!(error.message(), "the data has a double, the Rust type needs f32; read it as `f64`");
 }
 
 #[test]

@@ -157,7 +157,7 @@ fn glue_compresses_only_the_datum() {
     assert_eq!(reader.decode::<String>(&theirs).unwrap(), "hi");
     assert_eq!(
         reader.decode::<&str>(&theirs).unwrap_err().message(),
-        "the data has string \"hi\", the Rust type needs a borrowed string; the message is compressed, \
+        "the data has string \"hi\", the Rust type needs a borrowed string; read it as `String`; the message is compressed, \
          so it cannot be borrowed: use `Cow` or an owned type, 3 bytes into the decompressed data"
     );
     assert!((0..theirs.len()).all(|length| reader.decode::<String>(&theirs[..length]).is_err()));

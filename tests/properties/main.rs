@@ -14,6 +14,7 @@ mod shortcuts;
 mod skips;
 #[cfg(feature = "derive")]
 mod unknown;
+mod values;
 mod wire;
 
 use checks::Outcome;

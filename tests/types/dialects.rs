@@ -130,7 +130,7 @@ fn debeziums_strings_are_read_as_calendar_types() {
 }
 
 #[test]
-fn a_variable_scale_decimal_is_a_decimal_and_still_a_record() {
+fn a_variable_scale_decimal_is_a_decimal_and_still_a_struct() {
     types! {
         struct VariableScaleDecimal {
             scale: i32,

@@ -35,6 +35,24 @@ mod refusals;
 mod schema_first;
 mod serde_attributes;
 mod standard;
+#[cfg(all(
+    feature = "chrono",
+    feature = "time",
+    feature = "jiff",
+    feature = "uuid",
+    feature = "rust_decimal",
+    feature = "bigdecimal"
+))]
+mod suggestions;
 mod tagging;
 #[cfg(feature = "uuid")]
 mod uuids;
+#[cfg(all(
+    feature = "chrono",
+    feature = "time",
+    feature = "jiff",
+    feature = "uuid",
+    feature = "rust_decimal",
+    feature = "bigdecimal"
+))]
+mod values;

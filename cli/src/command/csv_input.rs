@@ -8,7 +8,7 @@ use avro_serde::{Limits, Schema};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::csv_output::{is_decimal, unescaped};
+use super::csv_output::unescaped;
 use super::csv_rows::CsvRows;
 use super::numeral::Numeral;
 
@@ -147,8 +147,8 @@ impl<'a> Column<'a> {
         use {LogicalType::*, TypeKind::*};
         let is_raw_timestamp = text.len() >= RAW_TIMESTAMP_DIGITS
             && self.accepts_logical(|it| matches!(it, Timestamp(_) | LocalTimestamp(_)));
-        let accepts_numbers =
-            self.accepts(&[Int, Long, Float, Double]) || self.types.iter().copied().any(is_decimal);
+        let accepts_numbers = self.accepts(&[Int, Long, Float, Double])
+            || self.types.iter().copied().any(Type::is_decimal);
         match (number.mark, mark) {
             _ if !accepts_numbers && !is_raw_timestamp => Ok(None),
             (Some(used), Some(mark)) if used != mark && self.accepts(&[String]) => Ok(None),

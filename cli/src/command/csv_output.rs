@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use anyhow::{Result, ensure};
 use avro_serde::Schema;
-use avro_serde::schema::{LogicalType, Type, TypeKind};
+use avro_serde::schema::{Type, TypeKind};
 
 use super::numeral::Numeral;
 use super::{table, terminal};
@@ -43,7 +43,7 @@ impl CsvOutput {
             "its fields differ from those of the CSV header: give --reader-schema or --fields"
         );
         for (has_decimals, (_, ty)) in self.has_decimals.iter_mut().zip(columns) {
-            *has_decimals |= ty.branches().chain([ty]).any(is_decimal);
+            *has_decimals |= ty.branches().chain([ty]).any(Type::is_decimal);
         }
         Ok(())
     }
@@ -97,9 +97,4 @@ fn needs_apostrophe(text: &str) -> bool {
 /// `cell` without the apostrophe that kept it from being a formula.
 pub fn unescaped(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|text| needs_apostrophe(text)).unwrap_or(cell)
-}
-
-pub fn is_decimal(ty: Type<'_>) -> bool {
-    use LogicalType::{BigDecimal, ConnectDecimal, Decimal};
-    matches!(ty.logical_type(), Some(Decimal { .. } | ConnectDecimal { .. } | BigDecimal))
 }

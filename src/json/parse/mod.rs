@@ -10,7 +10,7 @@ mod unknown;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::compiled::{Collection, CompiledSchema, Node, Token};
+use super::compiled::{Collection, CompiledSchema, Node, Scalar, Token};
 use crate::error::{Error, Result, error};
 use crate::limits::{Budget, Limits};
 use crate::schema::model::NodeId;
@@ -108,6 +108,9 @@ impl<'a> Parser<'a> {
         match &self.compiled.nodes[id] {
             Node::Scalar(scalar) => self.scalar(id, scalar, token),
             Node::Union(union) => self.union(id, union, token),
+            Node::Record(record) if record.is_decimal && token != Token::Object => {
+                self.scalar(id, &Scalar::VariableScaleDecimal, token)
+            }
             _ if self.is_trial => self.try_container(id, token),
             _ => self.container(id, token),
         }

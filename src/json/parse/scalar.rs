@@ -8,7 +8,8 @@ use super::text::Number;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::json::compiled::{Scalar, Token};
 use crate::logical::json::DURATION_PARTS;
-use crate::logical::{Decimal, Length, Moment, excerpt, julian, uuid};
+use crate::logical::{Decimal, Length, Moment, julian, uuid};
+use crate::resolve::write::op::LogicalWrite;
 use crate::schema::LogicalType;
 use crate::schema::model::{Kind, NodeId};
 use crate::wire::Output;
@@ -68,21 +69,18 @@ impl Parser<'_> {
                 }
             }
             Scalar::Temporal { logical, has_legacy_calendar } => {
-                let mut moment = Moment::from_text(text, logical)?;
+                let mut moment = Moment::from_exact_text(text, logical)?;
                 if has_legacy_calendar {
                     moment = julian::from_gregorian(moment, logical)?;
                 }
                 let ticks = moment.to_ticks(logical)?;
-                if Moment::from_ticks(ticks, logical) != moment || is_finer_than_nanos(text) {
-                    return Err(error!(
-                        InvalidValue,
-                        "{:?} is too precise for {logical}",
-                        excerpt(text)
-                    ));
+                if Moment::from_ticks(ticks, logical) != moment {
+                    return Err(Moment::too_precise(text, logical));
                 }
                 self.out.put_long(ticks);
             }
             Scalar::Decimal(logical, extent) => self.decimal(logical, extent, text)?,
+            Scalar::VariableScaleDecimal => self.variable_scale_decimal(text)?,
             Scalar::Uuid(Length::Fixed(_)) => self.out.extend(uuid::from_text(text)?),
             Scalar::Uuid(Length::Prefixed) => {
                 uuid::from_text(text)?;
@@ -128,6 +126,10 @@ impl Parser<'_> {
             Scalar::Decimal(logical, extent) => {
                 self.is_loose = true;
                 self.decimal(logical, extent, number.text)?;
+            }
+            Scalar::VariableScaleDecimal => {
+                self.is_loose = true;
+                self.variable_scale_decimal(number.text)?;
             }
             _ => return Ok(false),
         }
@@ -181,6 +183,10 @@ impl Parser<'_> {
         Ok(())
     }
 
+    fn variable_scale_decimal(&mut self, text: &str) -> Result<()> {
+        LogicalWrite::VARIABLE_SCALE.put_decimal(self.out, Decimal::parse(text)?)
+    }
+
     /// Parses the object of a duration. A missing member is zero.
     #[inline(never)]
     fn duration(&mut self) -> Result<()> {
@@ -203,12 +209,6 @@ impl Parser<'_> {
         self.out.extend(parts.into_iter().flat_map(|part| part.unwrap_or(0).to_le_bytes()));
         Ok(())
     }
-}
-
-/// Whether a time has nonzero digits beyond nanoseconds, which `chrono` would silently drop.
-fn is_finer_than_nanos(time: &str) -> bool {
-    let fraction = time.bytes().skip_while(|&byte| byte != b'.').skip(1);
-    fraction.take_while(u8::is_ascii_digit).skip(9).any(|digit| digit != b'0')
 }
 
 /// The value of `text`, if it has no fraction.

@@ -61,6 +61,11 @@ impl WriteProgram {
         crate::schema::Type { graph: &self.target, id }
     }
 
+    /// Whether the record at `index` is Debezium's `VariableScaleDecimal`.
+    pub(crate) fn is_decimal_record(&self, index: usize) -> bool {
+        self.ty(self.records[index].target).is_variable_scale_decimal()
+    }
+
     /// What the paths in errors start with.
     pub(crate) fn root_name(&self) -> &str {
         self.ty(self.root_id).name().unwrap_or("")

@@ -150,6 +150,14 @@ pub(crate) enum Dialect {
 }
 
 impl LogicalWrite {
+    /// Writes any decimal as Debezium's `VariableScaleDecimal`.
+    pub(crate) const VARIABLE_SCALE: Self = Self {
+        from: LogicalType::BigDecimal,
+        to: LogicalType::BigDecimal,
+        length: Length::Prefixed,
+        dialect: Dialect::ScaleAndValue,
+    };
+
     /// Appends `moment` in this op's unit and calendar.
     pub(crate) fn put_moment(&self, out: &mut Vec<u8>, moment: Moment) -> Result<()> {
         let moment = match self.dialect {

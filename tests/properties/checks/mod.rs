@@ -58,10 +58,9 @@ fn assert_valid_if_written(written: Result<Vec<u8>>, schema: &Schema) {
     }
 }
 
-/// Equality under which NaN is itself.
+/// Stricter than `==`, which overlooks the order of a map, a decimal's scale and a time's unit.
 #[track_caller]
 fn assert_same(found: &Value, expected: &Value, context: std::fmt::Arguments<'_>) {
-    if found != expected {
-        assert_eq!(format!("{found:?}"), format!("{expected:?}"), "{context}");
-    }
+    assert_eq!(format!("{found:?}"), format!("{expected:?}"), "{context}");
+    assert!(found == expected, "{context}");
 }
