@@ -99,6 +99,8 @@ fn find(argument: &Path, kind: Kind) -> Result<BTreeSet<PathBuf>> {
     for path in glob::glob(&argument.to_string_lossy())? {
         match path {
             Ok(path) if !is_visible(&path) => {}
+            // `.*` also matches `.` and `..`.
+            Ok(path) if ends_in_dots(&path) && !ends_in_dots(argument) => {}
             Err(error) if !is_visible(error.path()) => {}
             Ok(path) if path.is_dir() => walk(&path, kind, &mut found)?,
             path => _ = found.insert(path?),
@@ -130,6 +132,11 @@ fn is_hidden(name: &OsStr) -> bool {
     name.starts_with(b".")
         || name.starts_with(b"_") && !name.contains(&b'=')
         || name.ends_with(b"._COPYING_")
+}
+
+/// Whether the last name in `path` is `.` or `..`. `Path` itself ignores the first.
+fn ends_in_dots(path: &Path) -> bool {
+    matches!(path.to_string_lossy().rsplit(std::path::is_separator).next(), Some("." | ".."))
 }
 
 fn holds_schema(path: &Path) -> bool {

@@ -40,6 +40,7 @@ fn folders_and_patterns_give_their_visible_files_in_order() {
         ("out/_temporary", "99"),
         ("out/_t*/*.avro", "9"),
         ("out/day=1/.part-0.avro", "9"),
+        ("out/day=1/.*", "9"),
     ] {
         let printed = folder.run(&format!("cat {arguments}")).text();
         assert_eq!(printed.replace('\n', ""), expected, "{arguments}");
