@@ -33,16 +33,10 @@ impl Format {
     /// assert_eq!(Format::of("-", r#"{"protocol": "Mail"}"#), Format::Protocol);
     /// ```
     pub fn of(path: impl AsRef<Path>, text: &str) -> Self {
-        match path.as_ref().extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("avsc") => return Self::Schema,
-            Some("avpr") => return Self::Protocol,
-            Some("avdl") => return Self::Idl,
-            _ => {}
+        if let Some(format) = Self::of_extension(path.as_ref()) {
+            return format;
         }
-        let text = text.trim_start_matches('\u{feff}').as_bytes().chain(&b"\n"[..]);
-        let mut code = Vec::new();
-        // What was read before a failure is enough to go by.
-        _ = BufReader::new(CommentSettings::c_style().strip_comments(text)).read_to_end(&mut code);
+        let code = without_comments(text);
         if IDL_STARTS.iter().any(|start| code.trim_ascii_start().starts_with(start.as_bytes())) {
             return Self::Idl;
         }
@@ -53,4 +47,21 @@ impl Format {
             _ => Self::Schema,
         }
     }
+
+    pub(crate) fn of_extension(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "avsc" => Some(Self::Schema),
+            "avpr" => Some(Self::Protocol),
+            "avdl" => Some(Self::Idl),
+            _ => None,
+        }
+    }
+}
+
+/// `text` without its comments and its byte-order mark, as far as it can be read.
+pub(crate) fn without_comments(text: &str) -> Vec<u8> {
+    let text = text.trim_start_matches('\u{feff}').as_bytes().chain(&b"\n"[..]);
+    let mut code = Vec::new();
+    _ = BufReader::new(CommentSettings::c_style().strip_comments(text)).read_to_end(&mut code);
+    code
 }

@@ -9,21 +9,16 @@
 //!
 //! ```no_run
 //! // build.rs
-//! use std::{env, fs, path::Path};
-//!
-//! fn main() -> Result<(), Box<dyn std::error::Error>> {
-//!     let schema = ("order.avsc", fs::read_to_string("order.avsc")?);
-//!     let code = avro_serde_cli::Generator::default().generate([schema])?;
-//!     fs::write(Path::new(&env::var("OUT_DIR")?).join("order.rs"), code)?;
-//!     println!("cargo::rerun-if-changed=order.avsc");
-//!     Ok(())
+//! fn main() -> Result<(), avro_serde_cli::Error> {
+//!     avro_serde_cli::Config::default().build(["schemas"], "schemas.rs")
 //! }
 //! ```
 //!
-//! The crate then has `include!(concat!(env!("OUT_DIR"), "/order.rs"));` in any module.
+//! The crate then has `include!(concat!(env!("OUT_DIR"), "/schemas.rs"));` in any module.
+//! [`Generator`] has the options for all types, and [`Config`] those for particular ones.
 
 mod format;
 mod generate;
 
 pub use format::Format;
-pub use generate::{CalendarCrate, DecimalCrate, Error, Generator};
+pub use generate::{CalendarCrate, Config, DecimalCrate, Error, Generator, Impl, schema_files};

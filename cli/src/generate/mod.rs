@@ -1,35 +1,52 @@
 //! Rust source from schemas.
 //!
-//! [`inputs`] parses the files.
+//! [`files`] finds the files, [`inputs`] parses them, and [`overrides`] parses the options by name.
 //! [`catalog`] finds the named types and decides their Rust names, boxes and lifetimes. [`items`]
 //! writes an item for each, with [`types`] for their fields, and [`modules`] lays the items out.
+//! [`constructors`] and [`conversions`] write their impls.
 //! [`service`] writes a protocol's client and server trait.
 
+mod annotations;
 mod attributes;
 mod catalog;
 mod check;
+mod config;
+mod conflicts;
+mod constructors;
+mod conversions;
+mod defaults;
+mod derives;
 mod docs;
+mod files;
 mod inputs;
 mod items;
 mod modules;
 mod names;
 mod options;
+mod overrides;
+mod ranges;
+mod selector;
 mod service;
+mod shape;
 mod types;
 
 use std::path::Path;
 
 use catalog::Catalog;
+pub use config::Config;
+pub use files::schema_files;
 use inputs::{Inputs, in_files};
 use items::Items;
 use options::Options;
 pub use options::{CalendarCrate, DecimalCrate};
+pub use overrides::Impl;
+use overrides::Overrides;
 
 /// Writes Rust types that have the schemas it is given.
 ///
 /// The code needs the crates `avro_serde` and `serde`. Each crate chosen here is needed too, with
 /// the feature of `avro_serde` that has its name. A protocol with messages also gets a client and a
-/// server trait, which need `avro_serde_rpc`.
+/// server trait, which need `avro_serde_rpc`. [`Config`] adds options for particular types, and folders.
 ///
 /// ```
 /// use avro_serde_cli::{CalendarCrate, Generator};
@@ -107,27 +124,30 @@ impl Generator {
         idl: &avro_serde_idl::Parser,
         schemas: impl IntoIterator<Item = (impl AsRef<Path>, impl AsRef<str>)>,
     ) -> Result<String, Error> {
-        let files: Vec<_> = schemas.into_iter().collect();
-        let files: Vec<_> =
-            files.iter().map(|(path, text)| (path.as_ref(), text.as_ref())).collect();
-        let Inputs { schemas, root_count, paths, mut protocols } = Inputs::parse(&files, idl)?;
-        protocols.retain(|_| !self.0.types_only);
-        for (path, protocol) in &protocols {
-            check::check_protocol(protocol, self.0)
-                .map_err(|problem| in_files(&problem, &[path]))?;
-        }
-        let namespaces: Vec<_> =
-            protocols.iter().map(|(_, protocol)| protocol.namespace()).collect();
-        let (catalog, modules) = Catalog::new(&schemas, &namespaces, self.0)
-            .map_err(|problem| in_files(&problem, &paths))?;
-        let mut items = Items::new(&catalog, self.0, modules);
-        for (schema, path) in schemas[..root_count].iter().zip(paths) {
-            items.root(schema.root(), &path.file_stem().unwrap_or_default().to_string_lossy());
-        }
-        catalog.entries().iter().for_each(|entry| items.named(entry));
-        for ((_, protocol), module) in protocols.iter().zip(catalog.protocol_modules()) {
-            service::add(&mut items, protocol, module);
-        }
-        items.finish().map_err(|error| Error(format!("Rust cannot express the schema: {error}")))
+        Config::new(*self).with_idl_parser(idl.clone()).generate(schemas)
     }
+}
+
+/// The code for `inputs`. `other_runs` has the module of each other run.
+fn source(
+    inputs: &Inputs<'_>,
+    options: Options,
+    overrides: &Overrides,
+    other_runs: &[syn::Path],
+) -> Result<String, Error> {
+    let protocols = if options.types_only { &[] } else { &inputs.protocols[..] };
+    for (path, protocol) in protocols {
+        check::check_protocol(protocol, options).map_err(|problem| in_files(&problem, &[path]))?;
+    }
+    let (catalog, modules) = Catalog::new(inputs, protocols, options, overrides, other_runs)?;
+    let mut items = Items::new(&catalog, options, overrides, modules);
+    let roots = inputs.schemas[..inputs.root_count].iter().zip(&inputs.files);
+    for (schema, file) in roots.filter(|(_, file)| file.run.is_none()) {
+        items.root(schema.root(), &file.path.file_stem().unwrap_or_default().to_string_lossy());
+    }
+    catalog.generated().for_each(|entry| items.named(entry));
+    for ((_, protocol), module) in protocols.iter().zip(catalog.protocol_modules()) {
+        service::add(&mut items, protocol, module);
+    }
+    items.finish().map_err(|error| Error(format!("Rust cannot express the schema: {error}")))
 }

@@ -43,13 +43,18 @@ impl Modules {
         &mut self.module(path).scope
     }
 
-    /// Puts `item` before the items added since the module had `place` of them.
-    pub fn insert(&mut self, path: &[String], place: usize, item: TokenStream) {
-        self.module(path).items.insert(place, item);
+    pub fn fill(&mut self, path: &[String], place: usize, item: TokenStream) {
+        self.module(path).items[place] = item;
     }
 
-    pub fn item_count(&mut self, path: &[String]) -> usize {
-        self.module(path).items.len()
+    pub fn push(&mut self, path: &[String], item: TokenStream) {
+        self.module(path).items.push(item);
+    }
+
+    /// Takes an empty place after the module's items, for [`Self::fill`], and returns its index.
+    pub fn reserve(&mut self, path: &[String]) -> usize {
+        self.push(path, TokenStream::new());
+        self.module(path).items.len() - 1
     }
 
     /// How the module `from` names an item of another crate.
@@ -78,7 +83,10 @@ impl Modules {
                 source.close(depth, outer.len());
                 let is_inception = outer.last() == Some(name);
                 let allow = if is_inception { "#[allow(clippy::module_inception)]\n" } else { "" };
-                source.paragraph(outer.len(), &format!("{allow}pub mod {} {{", ident(name)));
+                // A program seldom uses every type of its schemas.
+                let unused = if outer.is_empty() { "#[allow(dead_code)]\n" } else { "" };
+                source
+                    .paragraph(outer.len(), &format!("{unused}{allow}pub mod {} {{", ident(name)));
             }
             depth = path.len();
             let mut imports: Vec<_> = module.imports.into_iter().collect();

@@ -64,6 +64,10 @@ pub fn type_name(name: &str, kind: &str) -> String {
 
 /// `name` must come from this module. A keyword becomes a raw identifier.
 pub fn ident(name: &str) -> Ident {
+    // Every keyword that can get here is all lower-case letters, and parsing is slow.
+    if !name.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return Ident::new(name, Span::call_site());
+    }
     match syn::parse_str(name) {
         Ok(ident) if name != "gen" => ident,
         _ => Ident::new_raw(name, Span::call_site()),

@@ -34,7 +34,7 @@ struct Service<'a> {
 }
 
 /// Adds the types of `protocol`'s messages, its client and its trait to `module`.
-pub fn add(items: &mut Items<'_, '_>, protocol: &Protocol, module: &[String]) {
+pub fn add<'s>(items: &mut Items<'s>, protocol: &'s Protocol, module: &[String]) {
     let mut scope = Scope::default();
     let names =
         scope.unique_names(protocol.messages().map(|it| (it.name(), snake_case(it.name()))));
@@ -43,9 +43,18 @@ pub fn add(items: &mut Items<'_, '_>, protocol: &Protocol, module: &[String]) {
         let request = message.request().root();
         let request =
             items.request(request, module, protocol.namespace(), &format!("{stem}Request"));
-        let response =
-            items.response(message.response().root(), module, &format!("{stem}Response"));
-        let error = items.errors(message.errors().root(), module, &format!("{stem}Error"));
+        let response = items.response(
+            message.response().root(),
+            module,
+            protocol.namespace(),
+            &format!("{stem}Response"),
+        );
+        let error = items.errors(
+            message.errors().root(),
+            module,
+            protocol.namespace(),
+            &format!("{stem}Error"),
+        );
         Method { message, name: ident(&name), request, response, error }
     });
     let methods = methods.collect();
@@ -59,8 +68,7 @@ pub fn add(items: &mut Items<'_, '_>, protocol: &Protocol, module: &[String]) {
     let mut service =
         Service { protocol, modules, module, methods, scope, client, protocol_function };
     for item in [service.client_struct(), service.client_impl(), service.server_trait(&server)] {
-        let position = service.modules.item_count(module);
-        service.modules.insert(module, position, item);
+        service.modules.push(module, item);
     }
 }
 

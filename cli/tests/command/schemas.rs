@@ -1,7 +1,7 @@
 //! `schema`, `check`, `generate` and `completions`.
 
 use avro_serde::{Decoder, Schema};
-use avro_serde_cli::{CalendarCrate, DecimalCrate, Generator};
+use avro_serde_cli::{CalendarCrate, Config, DecimalCrate, Generator, Impl};
 use pretty_assertions::assert_eq;
 
 use crate::{Folder, USER, as_saved};
@@ -103,6 +103,31 @@ fn generate_passes_its_flags_on() {
             .text(),
         generator.generate([("-", schema)]).unwrap(),
     );
+}
+
+#[test]
+fn generate_takes_a_folder_and_options_by_name() {
+    let (folder, schemas) = (Folder::new(), tempfile::tempdir().unwrap());
+    let home = schemas.path().join("home.avsc");
+    std::fs::write(&home, r#"{"type": "fixed", "name": "Home", "size": 1}"#).unwrap();
+    let protocol = r#"{"protocol": "P", "types": [{"type": "record", "name": "R", "fields": [
+        {"name": "id", "type": "long"}, {"name": "home", "type": ["Home", "int"]}]}]}"#;
+    std::fs::write(schemas.path().join("a.avpr"), protocol).unwrap();
+    let config = Config::default()
+        .with_derive("*", "Eq,Hash")
+        .with_attribute("*", "#[a(b=1)]")
+        .with_attribute("R.id", "#[c=2]")
+        .with_type("R.id", "u64")
+        .with_extern("crate::homes", [&home])
+        .without_impl("R", Impl::From);
+    let command = format!(
+        "generate {} --derive Eq,Hash --attribute #[a(b=1)] --attribute R.id=#[c=2] --type R.id=u64 \
+        --extern crate::homes={} --without R=from",
+        schemas.path().display(),
+        home.display()
+    );
+    assert_eq!(folder.run(&command).text(), config.generate_files([schemas.path()]).unwrap());
+    folder.run("generate user.avsc --derive Usr=Eq").fails("\"Usr\"", "matches nothing");
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn generate(generator: Generator, schema: &str) -> (String, String) {
     (generator.generate([("named", schema)]).unwrap(), path.to_owned())
 }
 
-fn with_crates() -> [Generator; 3] {
+pub fn with_crates() -> [Generator; 3] {
     let uuid = Generator::default().with_uuid();
     [
         uuid.with_calendar(CalendarCrate::Chrono).with_decimal(DecimalCrate::RustDecimal),

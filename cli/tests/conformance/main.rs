@@ -1,5 +1,6 @@
 //! The command and the generator on the public cases in the folder that `AVRO_CONFORMANCE` names.
 
+mod build_scripts;
 #[path = "../../../tests/conformance/cases.rs"]
 mod cases;
 mod engines;

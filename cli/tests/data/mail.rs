@@ -1,3 +1,4 @@
+#[allow(dead_code)]
 pub mod post {
     pub mod std {
         use avro_serde::AvroSchema;
@@ -7,6 +8,13 @@ pub mod post {
         #[avro(namespace = "post.std")]
         pub struct Result {
             pub id: i64,
+        }
+
+        #[allow(dead_code, missing_docs, clippy::all)]
+        impl Result {
+            pub fn new(id: i64) -> Self {
+                Self { id }
+            }
         }
     }
 
@@ -48,6 +56,18 @@ pub mod post {
             Full(Full),
         }
 
+        impl std::convert::From<Refused> for SendError {
+            fn from(value: Refused) -> Self {
+                Self::Refused(value)
+            }
+        }
+
+        impl std::convert::From<Full> for SendError {
+            fn from(value: Full) -> Self {
+                Self::Full(value)
+            }
+        }
+
         #[derive(Debug, Clone, PartialEq, AvroSchema, Serialize, Deserialize)]
         #[avro(namespace = "post.v1")]
         pub struct ConnectRequest {
@@ -60,11 +80,41 @@ pub mod post {
             Long(i64),
         }
 
+        impl std::convert::From<String> for ConnectRequestKey {
+            fn from(value: String) -> Self {
+                Self::String(value)
+            }
+        }
+
+        impl std::convert::From<&str> for ConnectRequestKey {
+            fn from(value: &str) -> Self {
+                Self::String(String::from(value))
+            }
+        }
+
+        impl std::convert::From<i64> for ConnectRequestKey {
+            fn from(value: i64) -> Self {
+                Self::Long(value)
+            }
+        }
+
         #[derive(Debug, Clone, PartialEq, AvroSchema, Serialize, Deserialize)]
         #[allow(clippy::large_enum_variant)]
         pub enum ConnectResponse {
             Long(i64),
             Send(Send),
+        }
+
+        impl std::convert::From<i64> for ConnectResponse {
+            fn from(value: i64) -> Self {
+                Self::Long(value)
+            }
+        }
+
+        impl std::convert::From<Send> for ConnectResponse {
+            fn from(value: Send) -> Self {
+                Self::Send(value)
+            }
         }
 
         #[derive(Debug, Clone, PartialEq, AvroSchema, Serialize, Deserialize)]
@@ -258,6 +308,79 @@ pub mod post {
                         },
                     )?;
                 std::result::Result::Ok(server)
+            }
+        }
+
+        #[allow(dead_code, missing_docs, clippy::all)]
+        impl Send {
+            pub fn new(to: String, body: Vec<u8>) -> Self {
+                Self { to, body }
+            }
+        }
+
+        #[allow(dead_code, missing_docs, clippy::all)]
+        impl Refused {
+            pub fn new(reason: String) -> Self {
+                Self { reason }
+            }
+        }
+
+        #[allow(dead_code, missing_docs, clippy::all)]
+        impl Full {
+            pub fn new(limit: i32) -> Self {
+                Self { limit }
+            }
+        }
+
+        #[allow(dead_code, missing_docs, clippy::all)]
+        impl SendRequest {
+            pub fn new(letter: Send) -> Self {
+                Self { letter, copies: 1 }
+            }
+            #[must_use]
+            pub fn with_copies(mut self, value: i32) -> Self {
+                self.copies = value;
+                self
+            }
+        }
+
+        #[allow(dead_code, missing_docs, clippy::all)]
+        impl ConnectRequest {
+            pub fn new(key: ConnectRequestKey) -> Self {
+                Self { key }
+            }
+        }
+
+        #[allow(dead_code, missing_docs, clippy::all)]
+        impl NewRequest {
+            pub fn new() -> Self {
+                Self {}
+            }
+        }
+
+        impl std::default::Default for NewRequest {
+            fn default() -> Self {
+                Self::new()
+            }
+        }
+
+        #[allow(dead_code, missing_docs, clippy::all)]
+        impl GetRawRequest {
+            pub fn new() -> Self {
+                Self {}
+            }
+        }
+
+        impl std::default::Default for GetRawRequest {
+            fn default() -> Self {
+                Self::new()
+            }
+        }
+
+        #[allow(dead_code, missing_docs, clippy::all)]
+        impl LogLineRequest {
+            pub fn new(line: String) -> Self {
+                Self { line }
             }
         }
     }

@@ -1,5 +1,7 @@
-//! The generator. Its output for two schemas and a protocol is kept in `tests/data`, and compiled here.
+//! The generator. Its output for three schemas and a protocol is kept in `tests/data`, and compiled here.
 
+mod config;
+mod impls;
 mod protocols;
 
 use avro_serde::{Schema, Value};
@@ -8,11 +10,13 @@ use pretty_assertions::assert_eq;
 
 const ORDER: &str = include_str!("../data/order.avsc");
 const AWKWARD: &str = include_str!("../data/awkward.avsc");
+const DEFAULTS: &str = include_str!("../data/defaults.avsc");
 
 #[expect(missing_docs, reason = "the schemas document little")]
 pub mod generated {
     include!("../data/order.rs");
     include!("../data/awkward.rs");
+    include!("../data/defaults.rs");
 }
 
 use generated::shop::v1::{Order, OrderCoupon, Status};
@@ -20,6 +24,11 @@ use generated::r#type::self_::serde::AwkwardNames;
 
 fn generate(json: &str) -> String {
     Generator::default().generate([("test.avsc", json)]).unwrap()
+}
+
+/// `code` on one line.
+fn words(code: &str) -> String {
+    code.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn record_of(ty: &str) -> String {
@@ -31,8 +40,12 @@ fn record_of(ty: &str) -> String {
 fn the_kept_output_is_current() {
     let order = Generator::default().borrowing().generate([("order.avsc", ORDER)]).unwrap();
     let mail = Generator::default().generate([("mail.avdl", protocols::MAIL)]).unwrap();
-    for (file, code) in [("order.rs", order), ("mail.rs", mail), ("awkward.rs", generate(AWKWARD))]
-    {
+    for (file, code) in [
+        ("order.rs", order),
+        ("mail.rs", mail),
+        ("awkward.rs", generate(AWKWARD)),
+        ("defaults.rs", generate(DEFAULTS)),
+    ] {
         let path = format!("{}/tests/data/{file}", env!("CARGO_MANIFEST_DIR"));
         if std::env::var_os("AVRO_BLESS").is_some() {
             std::fs::write(&path, &code).unwrap();
@@ -186,7 +199,7 @@ fn no_generated_name_is_the_spelling_of_another_avro_name() {
         ),
         (union(&["Shop.A", "shop.B"]), "{ A(shop_2::A), B(shop::B), }"),
     ] {
-        let code = generate(&schema).split_whitespace().collect::<Vec<_>>().join(" ");
+        let code = words(&generate(&schema));
         assert!(code.contains(expected), "{code}");
     }
 }
