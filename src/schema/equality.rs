@@ -105,7 +105,14 @@ impl Hash for Schema {
 /// agree too. The named types inside them are compared by name.
 pub(crate) fn same_definition(first: Type<'_>, second: Type<'_>) -> bool {
     Outline::of_type(first).text == Outline::of_type(second).text
-        && first.fields().map(Field::default_json).eq(second.fields().map(Field::default_json))
+        && first.fields().zip(second.fields()).all(|(first, second)| same_default(first, second))
+}
+
+/// Escapes and the order of keys do not count, since the derive spells a default in its own way.
+fn same_default(first: Field<'_>, second: Field<'_>) -> bool {
+    let value = |field: Field<'_>| field.default_json()?.parse::<serde_json::Value>().ok();
+    first.default_json() == second.default_json()
+        || value(first).is_some_and(|first| Some(first) == value(second))
 }
 
 /// Whether two protocols, or two messages, have the same custom attributes in any order.
