@@ -151,7 +151,7 @@ pub(super) fn encode(
     block.end(&mut bytes);
     bytes.extend(marker);
     if bytes.len() > limits.max_schema_bytes {
-        let what = format_args!("the header is {} bytes long", bytes.len());
+        let what = format!("the header is {} bytes long", bytes.len());
         return Err(Error::limit(what, "max_schema_bytes"));
     }
     Ok(bytes)

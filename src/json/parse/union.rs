@@ -97,10 +97,8 @@ impl Parser<'_> {
                 (None, _) => {}
                 (Some(index), None) => return Ok(index),
                 _ => {
-                    let why = format_args!(
-                        "{:?} is ambiguous: it names several branches",
-                        excerpt(&label)
-                    );
+                    let label = excerpt(&label);
+                    let why = format_args!("{label:?} is ambiguous: it names several branches");
                     return Err(self.mismatch(position, why));
                 }
             }
