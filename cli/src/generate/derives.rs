@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
-use super::modules::Modules;
+use super::modules::{ALLOWED_LINTS, Modules};
 use super::names::ident;
 use super::overrides::{Overrides, last_segment, relocated};
 
@@ -37,7 +37,10 @@ impl Derives {
         let external = EXTERNAL.map(|path| modules.external(at, path));
         let mut tokens = match at {
             // Nothing is imported there, and the paths fill a line by themselves.
-            [] => quote!(#[allow(dead_code)] #[derive(#(#standard),*)] #[derive(#(#external),*)]),
+            [] => {
+                let allow = ALLOWED_LINTS.parse::<TokenStream>().ok();
+                quote!(#allow #[derive(#(#standard),*)] #[derive(#(#external),*)])
+            }
             _ => quote!(#[derive(#(#standard,)* #(#external),*)]),
         };
         let present = self.standard.iter().chain(&["AvroSchema", "Serialize", "Deserialize"]);

@@ -354,9 +354,6 @@ impl<'s> Items<'s> {
                 (branch.label().to_owned(), (variant.clone(), held.shape.clone()))
             });
             let shape = Shape::Union(path.clone(), Rc::new(shapes.collect()));
-            // A box would cost an allocation for each value that is read.
-            let has_record = branches.iter().any(|branch| branch.kind() == TypeKind::Record);
-            let allow = has_record.then(|| quote!(#[allow(clippy::large_enum_variant)]));
             let union = variants.is_empty().then(|| quote!(#[avro(union)]));
             let variants = variants.into_iter().map(|(variant, held)| {
                 let extra = items.overrides.member_attributes(full_name, &variant.to_string());
@@ -365,7 +362,7 @@ impl<'s> Items<'s> {
                 quote!(#extra #variant(#held))
             });
             let (name, generics) = (ident(&path.name), lifetime.generics());
-            (quote!(#allow #union pub enum #name #generics { #(#variants),* }), lifetime, shape)
+            (quote!(#union pub enum #name #generics { #(#variants),* }), lifetime, shape)
         })
     }
 

@@ -18,6 +18,10 @@ const IMPORTED: [&str; 4] = [
     "std::collections::HashMap",
 ];
 
+/// For each outermost module and type. A program seldom uses all types, and the schema decides the
+/// names, sizes and nesting that Clippy has opinions on.
+pub const ALLOWED_LINTS: &str = "#[allow(dead_code, clippy::all)]";
+
 #[derive(Default)]
 struct Module {
     scope: Scope,
@@ -81,12 +85,9 @@ impl Modules {
         for (path, module) in self.0 {
             if let Some((name, outer)) = path.split_last() {
                 source.close(depth, outer.len());
-                let is_inception = outer.last() == Some(name);
-                let allow = if is_inception { "#[allow(clippy::module_inception)]\n" } else { "" };
-                // A program seldom uses every type of its schemas.
-                let unused = if outer.is_empty() { "#[allow(dead_code)]\n" } else { "" };
-                source
-                    .paragraph(outer.len(), &format!("{unused}{allow}pub mod {} {{", ident(name)));
+                let allow =
+                    if outer.is_empty() { format!("{ALLOWED_LINTS}\n") } else { String::new() };
+                source.paragraph(outer.len(), &format!("{allow}pub mod {} {{", ident(name)));
             }
             depth = path.len();
             let mut imports: Vec<_> = module.imports.into_iter().collect();

@@ -72,8 +72,8 @@ fn the_users_types_and_those_of_other_runs_keep_the_schema() {
             common.Address home = {"zip": "Z"};
             map<Order> parts = {};
             bytes stamp = "s";
-            .Bare one = "X";
-            .Bare two = "X";
+            Bare one = "X";
+            Bare two = "X";
         }"#;
     let files = [
         ("schemas/order.avdl", order),
@@ -96,6 +96,8 @@ fn the_users_types_and_those_of_other_runs_keep_the_schema() {
             .with_type("shop.Order.at", "std::time::SystemTime")
             .with_type("shop.Order.note", "std::borrow::Cow<'a, str>")
             .with_type("shop.Order.tags", "std::collections::BTreeSet<String>")
+            .with_type("shop.Order.homes", "std::collections::BTreeMap<String, super::common::common::Address>")
+            .with_type("shop.Order.parts", "std::collections::BTreeMap<String, Order<'a>>")
             .with_attribute("shop.Order", "#[non_exhaustive]")
             .without_impl("shop.OrderTo", Impl::From)
             .build(["schemas"], "schemas.rs")

@@ -1,4 +1,4 @@
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
 #[derive(Debug, Clone, PartialEq)]
 #[derive(avro_serde::AvroSchema, serde::Serialize, serde::Deserialize)]
 #[avro(namespace = "")]
@@ -7,10 +7,9 @@ pub struct Tree {
     pub link: TreeLink,
 }
 
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
 #[derive(Debug, Clone, PartialEq)]
 #[derive(avro_serde::AvroSchema, serde::Serialize, serde::Deserialize)]
-#[allow(clippy::large_enum_variant)]
 pub enum TreeLink {
     String(String),
     Link(time::time::Link),
@@ -41,7 +40,7 @@ impl Tree {
     }
 }
 
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
 pub mod shop_db {
     pub mod public {
         use avro_serde::AvroSchema;
@@ -66,7 +65,7 @@ pub mod shop_db {
     }
 }
 
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
 pub mod shop_db_2 {
     pub mod public {
         use avro_serde::AvroSchema;
@@ -91,9 +90,8 @@ pub mod shop_db_2 {
     }
 }
 
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
 pub mod time {
-    #[allow(clippy::module_inception)]
     pub mod time {
         use avro_serde::AvroSchema;
         use serde::{Deserialize, Serialize};
@@ -113,7 +111,7 @@ pub mod time {
     }
 }
 
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
 pub mod r#type {
     pub mod self_ {
         use ::serde::{Deserialize, Serialize};
@@ -263,7 +261,6 @@ pub mod r#type {
             pub enum AwkwardNamesNothingItem {}
 
             #[derive(Debug, Clone, PartialEq, AvroSchema, Serialize, Deserialize)]
-            #[allow(clippy::large_enum_variant)]
             pub enum AwkwardNamesTable {
                 Key(super::super::super::shop_db_2::public::Key),
                 Key2(super::super::super::shop_db::public::Key),
@@ -486,7 +483,7 @@ pub mod r#type {
     }
 }
 
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
 pub mod uuid {
     use avro_serde::AvroSchema;
     use serde::{Deserialize, Serialize};

@@ -1,4 +1,4 @@
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
 pub mod app {
     use std::collections::HashMap;
     use avro_serde::AvroSchema;
@@ -309,7 +309,7 @@ pub mod app {
     }
 }
 
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
 pub mod f32 {
     use avro_serde::AvroSchema;
     use serde::{Deserialize, Serialize};
@@ -325,7 +325,6 @@ pub mod f32 {
     }
 
     #[derive(Debug, Clone, PartialEq, AvroSchema, Serialize, Deserialize)]
-    #[allow(clippy::large_enum_variant)]
     pub enum DefaultNext {
         Boolean(bool),
         Default(Box<Default>),

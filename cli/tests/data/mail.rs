@@ -1,4 +1,4 @@
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
 pub mod post {
     pub mod std {
         use avro_serde::AvroSchema;
@@ -50,7 +50,6 @@ pub mod post {
         }
 
         #[derive(Debug, Clone, PartialEq, AvroSchema, Serialize, Deserialize)]
-        #[allow(clippy::large_enum_variant)]
         pub enum SendError {
             Refused(Refused),
             Full(Full),
@@ -99,7 +98,6 @@ pub mod post {
         }
 
         #[derive(Debug, Clone, PartialEq, AvroSchema, Serialize, Deserialize)]
-        #[allow(clippy::large_enum_variant)]
         pub enum ConnectResponse {
             Long(i64),
             Send(Send),

@@ -1,4 +1,4 @@
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
 pub mod shop {
     pub mod common {
         use avro_serde::AvroSchema;
