@@ -36,7 +36,7 @@ impl LocalProtocol {
 /// Parses the protocol that came in a handshake.
 pub(crate) fn parse_remote(text: &str, limits: &Limits) -> Result<Protocol> {
     if text.len() > limits.max_protocol_bytes {
-        let what = format_args!("the protocol in the handshake is {} bytes long", text.len());
+        let what = format!("the protocol in the handshake is {} bytes long", text.len());
         return Err(Error::limit(what, "max_protocol_bytes"));
     }
     let values = avro_serde::Limits { max_schema_bytes: text.len(), ..limits.values };
@@ -95,7 +95,7 @@ impl ProtocolPair {
         if message.same_direction {
             return Ok(message);
         }
-        let text = format_args!("{} is one-way in only one of the two protocols", quoted(name));
+        let text = format!("{} is one-way in only one of the two protocols", quoted(name));
         Err(Error::new(ErrorKind::Mismatch, text))
     }
 }

@@ -34,7 +34,7 @@ pub(crate) async fn accept(stream: &mut impl Stream) -> Result<()> {
     }
     let mechanism = read_field(stream).await?;
     if !mechanism.eq_ignore_ascii_case(ANONYMOUS) {
-        let text = format_args!("the SASL mechanism is {}, not ANONYMOUS", quoted(&mechanism));
+        let text = format!("the SASL mechanism is {}, not ANONYMOUS", quoted(&mechanism));
         return Err(Error::invalid_data(text));
     }
     read_field(stream).await?;
