@@ -22,3 +22,7 @@ mod generate;
 
 pub use format::Format;
 pub use generate::{CalendarCrate, Config, DecimalCrate, Error, Generator, Impl, schema_files};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}
