@@ -35,6 +35,7 @@ pub fn run(suite: &mut Suite) {
     conversions(suite);
 }
 
+/// `apache-avro` consumes the JSON data that it parses, so it is given a clone.
 fn schemas(suite: &mut Suite, size: &str, text: &str) {
     let ours = vec![Schema::parse(text).unwrap(); 20];
     let theirs = vec![apache_avro::Schema::parse_str(text).unwrap(); ours.len()];
@@ -44,7 +45,7 @@ fn schemas(suite: &mut Suite, size: &str, text: &str) {
         "schema from JSON data",
         vec![
             each(OURS, &json, |json| Schema::from_json(json).unwrap()),
-            each(APACHE, &json, |json| apache_avro::Schema::parse(json).unwrap()),
+            each(APACHE, &json, |json| apache_avro::Schema::parse(json.clone()).unwrap()),
         ],
     );
     // A schema keeps what it has serialized, so these two rows are for calls after the first.
@@ -66,7 +67,7 @@ fn schemas(suite: &mut Suite, size: &str, text: &str) {
         "schema deserialized",
         vec![
             each(OURS, &json, |_| serde_json::from_str::<Schema>(text).unwrap()),
-            each(APACHE, &json, |_| serde_json::from_str::<apache_avro::Schema>(text).unwrap()),
+            each(APACHE, &json, |_| apache_avro::Schema::parse_str(text).unwrap()),
         ],
     );
     contest(

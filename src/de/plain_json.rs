@@ -23,12 +23,26 @@ pub(super) fn visit<'p, 'de, V: Visitor<'de>>(
         &Op::Record(index) | &Op::Variant(index, _)
             if !reader.program.records[index].is_decimal() =>
         {
+            charge_empty_record(reader, index)?;
             maps::visit(reader, Source::Names(&reader.program.records[index]), visitor)
         }
         op @ Op::Map(_) => maps::visit(reader, Source::Map(op), visitor),
         op @ Op::Array(_) => sequences::visit(reader, op, None, visitor),
         op => visit_scalar(reader, op, visitor),
     }
+}
+
+/// Charges a record that has fields and occupies no bytes as several empty values. A JSON object
+/// takes hundreds of bytes, so a million of them must not come from no input.
+fn charge_empty_record(reader: &mut OpReader<'_, '_>, index: usize) -> Result<()> {
+    const VALUES_FOR_EACH_OBJECT: u64 = 8;
+    let record = &reader.program.records[index];
+    let is_empty =
+        record.origin.is_some_and(|origin| reader.program.ty(origin.writer).node().is_empty);
+    if !is_empty || record.fields.is_empty() {
+        return Ok(());
+    }
+    reader.budget.charge_empty_values(VALUES_FOR_EACH_OBJECT).map_err(|error| reader.poison(error))
 }
 
 /// Apart from `visit`, to keep the recursive frame small.

@@ -25,6 +25,7 @@ pub fn all(json: &str, datum: &[u8]) -> Vec<(&'static str, Result<()>)> {
     let file = crate::files::file(json, Codec::Null, 1, datum);
     let mut ways = vec![
         ("reading", from_slice::<Value>(datum, &plain).map(drop)),
+        ("JSON data", from_slice::<serde_json::Value>(datum, &plain).map(drop)),
         ("ignoring", decoder(&plain, &plain).decode::<IgnoredAny>(datum).map(drop)),
         ("skipping", decoder(&outer, &outer.project(["last"]).unwrap()).decode::<()>(datum)),
         ("accessing", Accessor::new(&outer, "last").unwrap().get::<()>(datum)),
