@@ -8,7 +8,7 @@ use serde::de::{
 };
 
 use super::deserializer::{Deserializer, visit_any};
-use super::key::{self, Key, UnknownPosition};
+use super::key::{self, Key};
 use super::scalars::{describe, unexpected};
 use super::structs;
 use crate::error::{Error, Result, error};
@@ -34,7 +34,7 @@ pub(super) fn visit<'p, 'de, V: Visitor<'de>>(
     {
         return visitor
             .visit_enum(key::position(position))
-            .map_err(|UnknownPosition| has_no_data());
+            .map_err(|shortcuts::Declined| has_no_data());
     }
     visit_any_variant(reader, op, name, variants, visitor)
 }
@@ -213,7 +213,7 @@ impl<'a, 'p, 'de> EnumAccess<'de> for Variant<'a, 'p, 'de> {
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self::Variant)> {
         let variant = match self.key {
             Key::Unsigned(position) => {
-                seed.deserialize(key::position(position as usize)).map_err(Error::from)
+                seed.deserialize(key::position(position as usize)).map_err(key::unknown_position)
             }
             key => seed.deserialize(key),
         };

@@ -8,6 +8,7 @@ use serde::forward_to_deserialize_any;
 use crate::error::{Error, Result, error};
 use crate::read::OpReader;
 use crate::resolve::op::{KeyForm, Name};
+use crate::specialize::read::Declined;
 
 /// A map key, or the name or position of a field or variant. The discriminant is a whole word, so
 /// that there is no padding to copy.
@@ -161,29 +162,12 @@ impl<'de> de::Deserializer<'de> for Key<'_, 'de> {
 /// Its error type has size zero, so the field or variant is returned in a register. Only then does
 /// the optimiser remove serde's match on the number, and with it a branch that depends on the data.
 #[inline]
-pub(super) fn position(position: usize) -> de::value::U32Deserializer<UnknownPosition> {
+pub(super) fn position(position: usize) -> de::value::U32Deserializer<Declined> {
     de::value::U32Deserializer::new(position as u32)
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("unknown position")]
-pub(super) struct UnknownPosition;
-
-impl de::Error for UnknownPosition {
-    #[inline]
-    fn custom<T>(_: T) -> Self {
-        Self
-    }
-
-    #[inline]
-    fn invalid_value(_: Unexpected<'_>, _: &dyn de::Expected) -> Self {
-        Self
-    }
-}
-
-impl From<UnknownPosition> for Error {
-    #[cold]
-    fn from(UnknownPosition: UnknownPosition) -> Self {
-        error!(Mismatch, "the Rust type has no such field or variant")
-    }
+/// The error for a visitor that declined a [`position`].
+#[cold]
+pub(super) fn unknown_position(Declined: Declined) -> Error {
+    error!(Mismatch, "the Rust type has no such field or variant")
 }

@@ -270,7 +270,9 @@ impl<'de> MapAccess<'de> for Access<'_, '_, '_, 'de> {
                 self.current = Some(field);
                 match seed.deserialize(key::position(field.id.position)) {
                     Ok(key) => Ok(Some(key)),
-                    Err(unknown) => Err(self.named.reader.fail_in_field(unknown.into(), field)),
+                    Err(unknown) => {
+                        Err(self.named.reader.fail_in_field(key::unknown_position(unknown), field))
+                    }
                 }
             }
             None if self.named.has_more_keys() => self.named.key(seed),

@@ -1,5 +1,6 @@
 //! The shortcuts of reading. Each returns `None`, and consumes nothing, where it does not apply.
 
+mod declined;
 mod logical;
 mod positions;
 mod primitives;
@@ -8,6 +9,7 @@ mod type_check;
 mod vectors;
 mod visitor_type;
 
+pub(crate) use declined::Declined;
 pub(crate) use logical::library_type;
 pub(crate) use positions::{VisitorInfo, accepts_positions, is_cached};
 pub(crate) use primitives::{is_primitive, primitive};

@@ -13,7 +13,7 @@ use serde::de::value::U32Deserializer;
 use serde::de::{self, DeserializeSeed, SeqAccess, Visitor};
 
 use super::primitives::{PrimitiveType, number_by_type};
-use super::{is_primitive, type_check};
+use super::{Declined, is_primitive, type_check};
 use crate::read::OpReader;
 use crate::resolve::op::Op;
 use crate::specialize::is_enabled;
@@ -73,29 +73,6 @@ fn check<'de, S: DeserializeSeed<'de>>(
     let state = if matches { TypeMap::hash_of::<S>() } else { attempts + 1 };
     if attempts < MAX_ATTEMPTS {
         _ = checked.compare_exchange(attempts, state, Relaxed, Relaxed);
-    }
-}
-
-/// The error that leaves a value to the general path. Its size is zero, so that results stay in
-/// registers.
-#[derive(Debug, thiserror::Error)]
-#[error("left to the general path")]
-pub(super) struct Declined;
-
-impl de::Error for Declined {
-    #[inline]
-    fn custom<T>(_: T) -> Self {
-        Self
-    }
-
-    #[inline]
-    fn invalid_value(_: de::Unexpected<'_>, _: &dyn de::Expected) -> Self {
-        Self
-    }
-
-    #[inline]
-    fn invalid_length(_: usize, _: &dyn de::Expected) -> Self {
-        Self
     }
 }
 

@@ -9,8 +9,8 @@ use std::any::type_name;
 use serde::de::value::U32Deserializer;
 use serde::de::{self, DeserializeSeed, SeqAccess, Visitor};
 
-use super::is_cached;
-use super::small_values::{Declined, MAX_DEPTH, is_array};
+use super::small_values::{MAX_DEPTH, is_array};
+use super::{Declined, is_cached};
 use crate::resolve::Program;
 use crate::resolve::op::{FieldOp, Op, RecordOp, VisitorCache};
 use crate::resolve::primitive::Primitive;
