@@ -15,6 +15,7 @@ pub(crate) mod model;
 pub(crate) mod name;
 pub(crate) mod parse;
 pub(crate) mod print;
+mod printed_depth;
 mod protocol;
 mod protocol_parse;
 pub(crate) mod shape;

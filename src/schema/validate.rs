@@ -1,10 +1,10 @@
 //! The checks that every graph passes before it becomes a schema, whatever built it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use super::components::Components;
 use super::equality::same_definition;
 use super::model::{Graph, Kind, NodeId};
+use super::printed_depth::{check_printed_depths, too_deep};
 use super::shape::Shape;
 use super::{MAX_NESTING, Type, TypeKind, default, name};
 use crate::error::{Error, Result, error};
@@ -35,63 +35,6 @@ pub(super) fn validate(graph: &mut Graph, roots: &[NodeId], lenient: bool) -> Re
     graph.signatures.take();
     graph.full_names.take();
     default::encode_all(graph, (0..seen.len()).filter(|&id| seen[id]), lenient)
-}
-
-/// Each root prints whole, and a name prints once, so the printer can go deeper than the walk did.
-fn check_printed_depths(graph: &Graph, roots: &[NodeId]) -> Result<()> {
-    let successors: Vec<Vec<_>> = (0..graph.nodes.len())
-        .map(|id| Type { graph, id }.children().map(|child| child.id).collect())
-        .collect();
-    // Walking from every root would take quadratic time, so upper bounds clear most of them first.
-    let mut doubtful = roots.to_vec();
-    for hubs in [0, 1, 4, 16, 64] {
-        if !doubtful.is_empty() {
-            let bounds = longest_path_bounds(&successors, hubs);
-            doubtful.retain(|&id| bounds[id] > MAX_NESTING);
-        }
-    }
-    for id in doubtful {
-        let root = Type { graph, id };
-        if !prints_within(root, MAX_NESTING + 1, &mut HashSet::new()) {
-            return Err(too_deep().with_origin(id, None).beneath(root.full_name().unwrap_or("")));
-        }
-    }
-    Ok(())
-}
-
-/// For each vertex, an upper bound on the number of vertices in a path that starts there.
-///
-/// A path may cross a whole cycle of types, which is a loose bound where thousands refer to each
-/// other through a few. So the `hub_count` vertices with the most edges are taken out of the cycles:
-/// a path passes each of them at most once, and between them it stays in the rest of the graph.
-fn longest_path_bounds(successors: &[Vec<NodeId>], hub_count: usize) -> Vec<usize> {
-    let mut degrees: Vec<_> = successors.iter().map(Vec::len).collect();
-    successors.iter().flatten().for_each(|&to| degrees[to] += 1);
-    let mut hubs: Vec<_> = (0..successors.len()).collect();
-    hubs.sort_by_key(|&id| std::cmp::Reverse(degrees[id]));
-    hubs.truncate(hub_count);
-    let mut rest = successors.to_vec();
-    hubs.iter().for_each(|&hub| rest[hub].clear());
-
-    let Components { members, index } = Components::of(&rest);
-    let mut bounds: Vec<usize> = Vec::with_capacity(members.len());
-    for members in members {
-        let exits = members.iter().flat_map(|&member| &rest[member]);
-        let beyond = exits.filter_map(|&to| bounds.get(index[to])).max();
-        bounds.push(members.len() + beyond.unwrap_or(&0));
-    }
-    let after = |&hub: &NodeId| successors[hub].iter().map(|&to| bounds[index[to]]).max();
-    let after_hubs: usize = hubs.iter().filter_map(after).sum();
-    index.iter().map(|&component| bounds[component] + after_hubs).collect()
-}
-
-fn prints_within<'a>(ty: Type<'a>, levels: usize, printed: &mut HashSet<&'a str>) -> bool {
-    ty.full_name().is_some_and(|name| !printed.insert(name))
-        || (levels > 0 && ty.children().all(|child| prints_within(child, levels - 1, printed)))
-}
-
-fn too_deep() -> Error {
-    error!(Schema, "types nest more than {MAX_NESTING} deep")
 }
 
 /// Visits types in the order in which they print.

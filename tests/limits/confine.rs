@@ -1,5 +1,6 @@
 //! Runs the calling test again, in a child process with capped resources.
 
+use std::ffi::OsStr;
 use std::process::Command;
 use std::{env, thread};
 
@@ -16,10 +17,7 @@ pub fn confined_to(seconds: u32, mebibytes: u32, test: impl FnOnce() + Send) {
         let small = thread::Builder::new().stack_size(2 << 20);
         return thread::scope(|scope| small.spawn_scoped(scope, test).unwrap().join().unwrap());
     }
-    let caps = format!("ulimit -c 0 && ulimit -t {seconds} && ulimit -d {}", mebibytes << 10);
-    let child = Command::new("sh")
-        .args(["-c", &format!(r#"{caps} && exec "$0" "$@""#)])
-        .arg(env::current_exe().unwrap())
+    let child = capped(seconds, mebibytes, env::current_exe().unwrap())
         .args(["--exact", thread::current().name().unwrap(), "--nocapture", "--include-ignored"])
         .env(IS_CHILD, "1")
         .output()
@@ -28,18 +26,12 @@ pub fn confined_to(seconds: u32, mebibytes: u32, test: impl FnOnce() + Send) {
     assert!(child.status.success() && out.contains(" 1 passed"), "{}\n{err:.4000}", child.status);
 }
 
-#[test]
-#[should_panic(expected = "memory allocation of")]
-fn the_cap_on_memory_holds() {
-    confined(|| drop(std::hint::black_box(vec![1u8; 300 << 20])));
-}
-
-#[test]
-#[should_panic(expected = "signal")]
-fn the_cap_on_time_holds() {
-    confined_to(1, 256, || {
-        loop {
-            std::hint::spin_loop();
-        }
-    });
+/// A command that runs `program` with these caps on its CPU time and its memory.
+pub fn capped(seconds: u32, mebibytes: u32, program: impl AsRef<OsStr>) -> Command {
+    let caps = format!("ulimit -c 0 && ulimit -t {seconds} && ulimit -d {}", mebibytes << 10);
+    let mut command = Command::new("sh");
+    command.args(["-c", &format!(r#"{caps} && exec "$0" "$@""#)]).arg(program);
+    // Each thread takes memory, so the number of cores must not decide how many there are.
+    command.env("RAYON_NUM_THREADS", "4");
+    command
 }

@@ -4,6 +4,7 @@
 
 #![cfg(all(target_os = "linux", feature = "derive"))]
 
+mod caps;
 #[path = "../common/mod.rs"]
 mod common;
 mod confine;

@@ -262,3 +262,42 @@ fn a_list_of_20_000_schemas_in_one_cycle_is_not_walked_from_each() {
         assert_eq!(schemas[7].to_string().matches("record").count(), size + 1);
     });
 }
+
+/// A record that defines a chain side by side, so that it prints flat however long the chain is.
+fn flat_chain(length: usize) -> String {
+    let links = chain(length);
+    record("Hub", &list(links.len(), |at| field(&format!("f{at}"), &links[at])))
+}
+
+fn user_of(name: &str, types: &[&str]) -> String {
+    record(name, &list(types.len(), |at| field(&format!("f{at}"), types[at])))
+}
+
+#[test]
+fn a_list_of_10_000_schemas_that_share_a_chain_of_10_000_is_not_walked_from_each() {
+    confined(|| {
+        let size = 10_000;
+        let uses = [r#""R3""#, r#"["null","Hub"]"#, r#""R10000""#];
+        let users = (0..size).map(|at| user_of(&format!("U{at}"), &uses[at % 2..2 + at % 3 / 2]));
+        let schemas = Schema::parse_list([flat_chain(size)].into_iter().chain(users)).unwrap();
+        assert_eq!(schemas[7].to_string().matches("record").count(), size + 3);
+    });
+}
+
+#[test]
+fn a_shared_chain_hides_no_schema_that_would_print_too_deep() {
+    confined(|| {
+        let parse = |types: &[&str]| {
+            let users = (0..3).map(|at| user_of(&format!("U{at}"), &[r#""Hub""#]));
+            let texts =
+                [flat_chain(1_000)].into_iter().chain(users).chain([user_of("Last", types)]);
+            Schema::parse_list(texts).map(drop).map_err(|error| error.to_string())
+        };
+        let within = |levels| nest(r#"{"type":"array","items":"#, r#""Hub""#, "}", levels);
+        let too_deep = Err("Last: types nest more than 256 deep".to_owned());
+        assert_eq!(parse(&[r#""Hub""#, r#""R1000""#]), Ok(()));
+        assert_eq!(parse(&[r#""R1000""#, r#""Hub""#]), too_deep);
+        assert_eq!(parse(&[&within(253)]), Ok(()));
+        assert_eq!(parse(&[&within(254)]), too_deep);
+    });
+}
