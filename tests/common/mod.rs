@@ -15,8 +15,8 @@ pub fn record(name: &str, fields: &str) -> Schema {
     schema(&format!(r#"{{"type": "record", "name": "{name}", "fields": [{fields}]}}"#))
 }
 
-/// Bytes from hexadecimal, which may have spaces in it.
+/// Bytes from hexadecimal, which may have spaces in it. They fill their allocation.
 #[track_caller]
 pub fn bytes(hexadecimal: &str) -> Vec<u8> {
-    hex::decode(hexadecimal.replace(char::is_whitespace, "")).unwrap()
+    hex::decode(hexadecimal.replace(char::is_whitespace, "")).unwrap().into_boxed_slice().into_vec()
 }

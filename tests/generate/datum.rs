@@ -3,7 +3,7 @@
 use avro_serde::schema::{LogicalType, Type, TypeKind};
 use integer_encoding::VarInt;
 
-use super::Source;
+use super::{Source, exact};
 
 /// Floats are their bits, so that equality is exact.
 #[derive(Clone, Debug, PartialEq)]
@@ -40,6 +40,10 @@ impl Datum {
 
     /// Any valid encoding: collections may be split into blocks, which may state their sizes.
     pub fn encode_freely(&self, source: &mut Source<'_>) -> Vec<u8> {
+        exact(self.encoding(source))
+    }
+
+    fn encoding(&self, source: &mut Source<'_>) -> Vec<u8> {
         match self {
             Self::Null => Vec::new(),
             Self::Boolean(flag) => vec![u8::from(*flag)],
@@ -48,16 +52,16 @@ impl Datum {
             Self::Double(bits) => bits.to_le_bytes().into(),
             Self::Prefixed(bytes) => prefixed(bytes),
             Self::Fixed(bytes) => bytes.clone(),
-            Self::Record(fields) => fields.iter().flat_map(|f| f.encode_freely(source)).collect(),
+            Self::Record(fields) => fields.iter().flat_map(|f| f.encoding(source)).collect(),
             Self::Branch(index, content) => {
-                [varint(*index as i64), content.encode_freely(source)].concat()
+                [varint(*index as i64), content.encoding(source)].concat()
             }
             Self::Array(items) => {
-                blocks(items.iter().map(|item| item.encode_freely(source)).collect(), source)
+                blocks(items.iter().map(|item| item.encoding(source)).collect(), source)
             }
             Self::Map(entries) => {
                 let entry = |(key, value): &(String, Self)| {
-                    [prefixed(key.as_bytes()), value.encode_freely(source)].concat()
+                    [prefixed(key.as_bytes()), value.encoding(source)].concat()
                 };
                 blocks(entries.iter().map(entry).collect(), source)
             }

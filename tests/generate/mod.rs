@@ -11,3 +11,9 @@ mod source;
 pub use datum::Datum;
 pub use model::Model;
 pub use source::Source;
+
+/// `bytes` with no spare capacity, so that AddressSanitizer sees a read past their end. Generated
+/// and damaged datums are always like this.
+pub fn exact(bytes: impl Into<Box<[u8]>>) -> Vec<u8> {
+    bytes.into().into_vec()
+}

@@ -72,6 +72,7 @@ impl<'a> Source<'a> {
                 _ => bytes.insert(at, self.any()),
             }
         }
+        *bytes = super::exact(std::mem::take(bytes));
     }
 
     pub fn rest(self) -> &'a [u8] {

@@ -18,7 +18,7 @@ mod values;
 mod wire;
 
 use checks::Outcome;
-use generate::{Model, Source};
+use generate::{Datum, Model, Source};
 
 /// Runs `check` on the bytes of each seed. A good share of cases must get through.
 fn run(check: impl Fn(&[u8]) -> Outcome + std::panic::RefUnwindSafe) {
@@ -32,6 +32,22 @@ fn run(check: impl Fn(&[u8]) -> Outcome + std::panic::RefUnwindSafe) {
         accepted += u64::from(outcome == Outcome::Accepted);
     }
     assert!(accepted > cases / 4, "only {accepted} of {cases} cases were accepted");
+}
+
+#[test]
+fn generated_datums_end_at_the_edge_of_their_allocation() {
+    run(|input| {
+        let mut source = Source::new(input);
+        let schema = Model::generate(&mut source).schema();
+        let Some(datum) = Datum::generate(schema.root(), &mut source) else {
+            return Outcome::Abandoned;
+        };
+        let mut bytes = datum.encode_freely(&mut source);
+        assert_eq!(bytes.capacity(), bytes.len());
+        source.damage(&mut bytes);
+        assert_eq!(bytes.capacity(), bytes.len());
+        Outcome::Accepted
+    });
 }
 
 #[test]

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::common::{bytes, record, schema};
+use crate::generate::exact;
 
 #[derive(AvroSchema, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -125,7 +126,7 @@ fn plain_fields_are_read_and_written_as_serde_would() {
             let at = random.usize(..datum.len());
             match damage {
                 0 => {}
-                1..4 => datum.truncate(at),
+                1..4 => datum = exact(&datum[..at]),
                 _ => datum[at] = random.u8(..) >> random.u8(..7),
             }
             let plain = from_slice::<Row<'_>>(&datum, &writer);
@@ -218,7 +219,7 @@ fn small_records_read_by_their_type_agree_with_a_fault_at_any_place() {
     {
         let mut damaged = sound.clone();
         damaged[at] = byte;
-        for bytes in [&damaged[..], &sound[..at]] {
+        for bytes in [&damaged, &exact(&sound[..at])] {
             let read = || shown(from_slice::<Vec<Unit>>(bytes, schema));
             assert_eq!(read(), avro_serde::without_shortcuts(read), "{bytes:02x?}");
         }

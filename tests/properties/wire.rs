@@ -12,6 +12,7 @@ use pretty_assertions::assert_eq;
 use serde::de::DeserializeOwned;
 
 use crate::common::{bytes, record, schema};
+use crate::generate::exact;
 
 /// Bytes that would mislead a fast path that looked past its value.
 const FILLERS: [u8; 3] = [0, 0x7f, 0xff];
@@ -79,7 +80,7 @@ fn a_varint_that_is_cut_short_is_an_unexpected_end() {
         let long = after(lead, "null", "long");
         for bytes in numbers().into_iter().map(|n| [vec![0; lead], n.encode_var_vec()].concat()) {
             for length in lead..bytes.len() {
-                let error = long.get::<i64>(&bytes[..length]).unwrap_err();
+                let error = long.get::<i64>(&exact(&bytes[..length])).unwrap_err();
                 assert_eq!(error.kind(), ErrorKind::UnexpectedEnd, "{:02x?}", &bytes[..length]);
             }
         }
@@ -137,9 +138,12 @@ fn arrays_of_varints_agree_with_single_ones() {
     for items in (1..20).flat_map(|count| numbers.chunks(count)) {
         let count = items.len() as i64;
         let parts = std::iter::once(&count).chain(items).chain(&[0]);
-        let bytes: Vec<u8> = parts.flat_map(|number| number.encode_var_vec()).collect();
+        let bytes = exact(parts.flat_map(|number| number.encode_var_vec()).collect::<Vec<_>>());
         assert_eq!(from_slice::<Vec<i64>>(&bytes, &longs).unwrap(), items);
         assert_eq!(to_vec(items, &longs).unwrap(), bytes);
+        let mut written = Vec::with_capacity(bytes.len());
+        extend_vec(&mut written, items, &longs).unwrap();
+        assert_eq!(written, bytes);
     }
 }
 
@@ -177,7 +181,7 @@ fn a_long_array_is_read_and_skipped_as_its_items_are_with_a_fault_at_any_place()
         }
         let narrow: Vec<i32> = numbers.iter().map(|&number| number as i32).collect();
         assert_eq!(
-            from_slice::<Vec<i32>>(&to_vec(&numbers, &longs).unwrap(), &ints).unwrap(),
+            from_slice::<Vec<i32>>(&exact(to_vec(&numbers, &longs).unwrap()), &ints).unwrap(),
             narrow
         );
     }
@@ -214,10 +218,11 @@ fn strings_agree_with_the_standard_library_at_every_distance_from_both_ends() {
                 bytes.resize(end + 34, filler);
                 // The widest look ahead is 33 bytes from the start of the string.
                 for trail in 0..=34usize.saturating_sub(text.len()).max(9) {
-                    let read = string.get::<&str>(&bytes[..end + trail]);
+                    let input = exact(&bytes[..end + trail]);
+                    let read = string.get::<&str>(&input);
                     assert_eq!(read.ok(), str::from_utf8(text).ok(), "{bytes:02x?} {trail}");
                 }
-                assert!(string.get::<&str>(&bytes[..end - 1]).is_err());
+                assert!(string.get::<&str>(&exact(&bytes[..end - 1])).is_err());
             }
         }
     }

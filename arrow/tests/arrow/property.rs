@@ -1,6 +1,6 @@
 //! The check that the property test and the fuzz target share.
 
-use arrow_array::{BinaryArray, RecordBatch};
+use arrow_array::{Array, BinaryArray, RecordBatch, RecordBatchOptions};
 use avro_serde::container::{Reader, WriterBuilder};
 use avro_serde::{Decoder, Error, ErrorKind, Limits, Schema, Value};
 use avro_serde_arrow::{
@@ -8,7 +8,7 @@ use avro_serde_arrow::{
 };
 
 use crate::compare::assert_rows;
-use crate::generate::{Datum, Model, Source};
+use crate::generate::{Datum, Model, Source, exact};
 
 /// Whether `error` is about a value that a `Value` holds, and that its column cannot.
 pub fn exceeds_column(error: &Error) -> bool {
@@ -64,13 +64,21 @@ pub fn columns(input: &[u8]) -> usize {
             (ours, theirs) => panic!("{ours:?}, but {theirs:?}\n{writer}\n{reader}\n{bytes:02x?}"),
         }
     }
-    let batch = columns.finish().unwrap();
+    let batch = without_spare_capacity(columns.finish().unwrap());
     assert_rows(std::slice::from_ref(&batch), &values, &reader);
     assert_file_agrees(&options, &writer, &datums, |batches| {
         assert_rows(batches, &values, &reader)
     });
     assert_writes_back(&options, &batch.slice(values.len() / 3, values.len() / 2), &reader);
     values.len()
+}
+
+/// As [`exact`], for each buffer that the encoder reads.
+fn without_spare_capacity(batch: RecordBatch) -> RecordBatch {
+    let (schema, mut columns, rows) = batch.into_parts();
+    columns.iter_mut().for_each(Array::shrink_to_fit);
+    let options = RecordBatchOptions::new().with_row_count(Some(rows));
+    RecordBatch::try_new_with_options(schema, columns, &options).unwrap()
 }
 
 fn assert_file_agrees(
@@ -82,7 +90,7 @@ fn assert_file_agrees(
     let mut out = WriterBuilder::new(writer).block_size(200).build(Vec::new()).unwrap();
     // A reader may have skipped damage that a file's writer refuses.
     if datums.iter().all(|datum| out.append_datum(datum).is_ok()) {
-        let file = out.finish().unwrap();
+        let file = exact(out.finish().unwrap());
         let batches = options.build(Reader::from_slice(&file).unwrap()).unwrap();
         check(&batches.collect::<Result<Vec<_>, _>>().unwrap());
     }
@@ -98,7 +106,7 @@ pub fn assert_writes_back(options: &BatchReaderBuilder, batch: &RecordBatch, sch
         let datums = datums.unwrap_or_else(|error| panic!("{error}\n{schema}\n{target}"));
         assert_copies_agree(options, &datums, target);
         let mut columns = options.clone().reader_schema(target).build_decoder(target).unwrap();
-        datums.iter().for_each(|datum| columns.push(datum.unwrap(), target).unwrap());
+        datums.iter().for_each(|datum| columns.push(&exact(datum.unwrap()), target).unwrap());
         let again = columns.finish().unwrap();
         let values = datums.iter().map(|datum| avro_serde::from_slice(datum.unwrap(), target));
         let values: Vec<Value> = values.map(Result::unwrap).collect();
@@ -114,7 +122,7 @@ fn assert_copies_agree(options: &BatchReaderBuilder, datums: &BinaryArray, schem
     let copies = || datums.iter().flatten().cycle().take(41);
     let mut columns = options.clone().reader_schema(schema).build_decoder(schema).unwrap();
     copies().for_each(|datum| columns.push(datum, schema).unwrap());
-    let batch = columns.finish().unwrap();
+    let batch = without_spare_capacity(columns.finish().unwrap());
     let cut = batch.num_rows().min(3);
     let file = WriterBuilder::new(schema).block_size(1100).build(Vec::new()).unwrap();
     let mut out = BatchWriter::new(file).unwrap();

@@ -4,8 +4,8 @@ use avro_serde::{Encoder, Schema, Value};
 use pretty_assertions::assert_eq;
 use serde::de::IgnoredAny;
 
-use super::{Outcome, assert_same, decoder, hit_limit};
-use crate::generate::{Datum, Model, Source};
+use super::{Outcome, assert_fills_any_buffer, assert_same, decoder, hit_limit};
+use crate::generate::{Datum, Model, Source, exact};
 use crate::naive;
 
 /// Exactly the valid datums decode. They encode again, and skipping takes the bytes that reading does.
@@ -52,9 +52,10 @@ pub fn datum(input: &[u8]) -> Outcome {
         assert!(encoded.unwrap_err().message().ends_with("is not a UUID"), "{context}");
         return Outcome::Accepted;
     }
-    let encoded = encoded.unwrap_or_else(|error| panic!("{error}\n{context}"));
+    let encoded = exact(encoded.unwrap_or_else(|error| panic!("{error}\n{context}")));
     assert_eq!(encoded, datum.encode(), "{context}");
     assert_eq!(Encoder::new(&schema).encode(&value).unwrap(), encoded, "{context}");
+    assert_fills_any_buffer(&value, &schema, &encoded);
     assert_same(&reader.decode(&encoded).unwrap(), &value, context);
     assert_eq!(
         avro_serde::differences(&encoded, &bytes[..bytes.len() - rest.len()], &reader).unwrap(),

@@ -9,7 +9,7 @@ use avro_serde::{ErrorKind, Result, Schema, Value, from_slice};
 use pretty_assertions::assert_eq;
 
 use super::{Outcome, small_limits};
-use crate::generate::{Datum, Model, Source};
+use crate::generate::{Datum, Model, Source, exact};
 use crate::naive;
 
 /// What is written reads back, however it arrives. Damage gives the same outcome every way.
@@ -117,7 +117,7 @@ impl Case {
         let mut writer =
             options.block_size(source.pick(&[1, 40, 4_000])).build(Vec::new()).unwrap();
         self.datums.iter().for_each(|datum| writer.append_datum(datum).unwrap());
-        let file = writer.finish().unwrap();
+        let file = exact(writer.finish().unwrap());
         let context = format_args!("{codec} {}\n{file:02x?}", self.schema);
 
         let step = source.pick(&[1, 7, 500]);
@@ -139,6 +139,11 @@ impl Case {
         assert_eq!(halves.concat(), self.expected, "split at {cut} of {context}");
 
         let mut short = read_file(Trickle(&file[..cut], step), false);
+        assert_eq!(
+            read_file(Slice(&exact(&file[..cut])), false),
+            short,
+            "cut at {cut} of {context}"
+        );
         let ends_well = cut >= header.len() && file[..cut].ends_with(&header[header.len() - 16..]);
         assert!(
             ends_well || short.pop().is_some_and(|last| last.is_err()),
@@ -148,7 +153,7 @@ impl Case {
 
         let (mut parts, is_in_body) = ([header.to_vec(), body.to_vec()], !source.one_in(4));
         source.damage(&mut parts[usize::from(is_in_body)]);
-        let damaged = parts.concat();
+        let damaged = exact(parts.concat());
         for salvages in [false, true] {
             let reads = read_file(Slice(&damaged), salvages);
             assert_eq!(read_file(Trickle(&damaged, step), salvages), reads, "{damaged:02x?}");
@@ -176,7 +181,7 @@ impl Case {
             writer = writer.with_compression().unwrap();
         }
         for (datum, expected) in self.datums.iter().zip(&self.expected) {
-            let mut bytes = writer.encode_datum(datum).unwrap();
+            let mut bytes = exact(writer.encode_datum(datum).unwrap());
             assert_eq!(&Ok(shown(reader.decode(&bytes).unwrap())), expected);
             source.damage(&mut bytes);
             if let Ok(value) = reader.decode(&bytes) {

@@ -14,8 +14,9 @@ mod text;
 #[cfg(feature = "derive")]
 mod typed;
 
-use avro_serde::{Decoder, ErrorKind, Limits, Result, Schema, Value};
+use avro_serde::{AvroSchema, Decoder, ErrorKind, Limits, Result, Schema, Value};
 use pretty_assertions::assert_eq;
+use serde::Serialize;
 
 pub use datum::datum;
 pub use framing::framing;
@@ -25,7 +26,7 @@ pub use schema::schema;
 pub use switch::switch;
 pub use text::text;
 #[cfg(feature = "derive")]
-pub use typed::typed;
+pub use typed::{typed, typed_field};
 
 /// How far a case got, so that a seeded run can tell that its cases were not all trivial.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,6 +56,18 @@ fn assert_valid_if_written(written: Result<Vec<u8>>, schema: &Schema) {
     if let Ok(bytes) = written {
         let rest = crate::naive::decode(schema.root(), &bytes).map(|(_, rest)| rest.len());
         assert_eq!(rest, Some(0), "{bytes:02x?}\n{schema}");
+    }
+}
+
+/// Writes `value` to buffers that it fills exactly, nearly fills or outgrows, so that
+/// AddressSanitizer sees a write past their capacity.
+#[track_caller]
+fn assert_fills_any_buffer<T: AvroSchema + Serialize>(value: &T, schema: &Schema, expected: &[u8]) {
+    let length = expected.len();
+    for capacity in [length, length + 1, length.saturating_sub(1), length / 2] {
+        let mut buffer = Vec::with_capacity(capacity);
+        avro_serde::extend_vec(&mut buffer, value, schema).unwrap();
+        assert_eq!(buffer, expected, "{schema}");
     }
 }
 

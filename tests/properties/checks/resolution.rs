@@ -8,7 +8,7 @@ use super::{
     Outcome, accessor, assert_same, assert_valid_if_written, decoder, hit_limit, projection,
 };
 use crate::generate::{Datum, Model, Source};
-use crate::naive;
+use crate::naive::{self, Rules};
 
 /// The program agrees with the naive resolver, and with the compatibility report.
 pub fn resolution(input: &[u8]) -> Outcome {
@@ -33,7 +33,7 @@ pub fn resolution(input: &[u8]) -> Outcome {
     }
 
     let (report, compiled) = (compatibility(writer, reader), decoder(writer, reader));
-    let can_resolve = naive::can_resolve(writer.root(), reader.root());
+    let can_resolve = naive::can_resolve(writer.root(), reader.root(), Rules::Avro);
     assert_eq!(compiled.is_ok(), can_resolve, "{compiled:?}\n{context}");
     let Ok(decoder) = compiled else {
         assert!(!report.is_compatible(), "{context}");
@@ -45,7 +45,7 @@ pub fn resolution(input: &[u8]) -> Outcome {
     if hit_limit(&read) {
         return Outcome::Abandoned;
     }
-    match (read, naive::resolve(&datum, writer.root(), reader.root())) {
+    match (read, naive::resolve(&datum, writer.root(), reader.root(), Rules::Avro)) {
         (Ok(value), Some(resolved)) => {
             assert_same(&value, &naive::to_value(&resolved, reader.root()), context);
             let is_writable = !naive::has_invalid_uuid(&resolved, reader.root());

@@ -12,8 +12,8 @@ use serde::de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::Outcome;
 use super::shapes::Shapes;
+use super::{Outcome, assert_fills_any_buffer};
 use crate::generate::{Datum, Model, Source};
 
 /// Small nested records, tuples and enums, and every type that has a shortcut of its own.
@@ -174,6 +174,11 @@ fn check<T: AvroSchema + Serialize + DeserializeOwned + Debug>(source: &mut Sour
     let expected = without_shortcuts(run);
     for _ in 0..4 {
         assert_eq!(run(), expected, "{writer}\n{bytes:02x?}");
+    }
+    if let Ok(value) = from_slice::<T>(&bytes, &writer)
+        && let Ok(written) = without_shortcuts(|| to_vec(&value, own))
+    {
+        assert_fills_any_buffer(&value, own, &written);
     }
     if expected.len() > 2 { Outcome::Accepted } else { Outcome::Refused }
 }

@@ -6,7 +6,7 @@ use pretty_assertions::assert_eq;
 use serde::de::IgnoredAny;
 
 use super::{Outcome, assert_same, small_limits};
-use crate::generate::{Datum, Model, Source};
+use crate::generate::{Datum, Model, Source, exact};
 use crate::naive;
 
 /// JSON is valid and reads back, damaged JSON gives only valid datums, and the order is total.
@@ -39,14 +39,14 @@ fn json(schema: &Schema, format: Format, datum: &Datum, source: &mut Source<'_>)
         let mut text = Vec::new();
         ToJson::new(schema, format).with_limits(small_limits()).transcode(bytes, &mut text).ok()?;
         serde_json::from_slice::<IgnoredAny>(&text).unwrap();
-        Some(String::from_utf8(text).unwrap())
+        Some(String::from_utf8(exact(text)).unwrap())
     };
     let parse = |text: &str| {
         let mut bytes = Vec::new();
         FromJson::new(schema, format).with_limits(small_limits()).transcode(text, &mut bytes)?;
         let (_, rest) = naive::decode(schema.root(), &bytes).expect(text);
         assert!(rest.is_empty(), "{text}\n{schema}");
-        Ok::<_, avro_serde::Error>(bytes)
+        Ok::<_, avro_serde::Error>(exact(bytes))
     };
     let mut bytes = datum.encode_freely(source);
     let printed = print(&bytes);

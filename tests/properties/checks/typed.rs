@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::time::SystemTime;
 
-use avro_serde::{AvroSchema, Decoder, Result, Schema, Value, from_slice, from_slice_in_place};
+use avro_serde::{
+    AvroSchema, Decoder, ErrorKind, Result, Schema, Value, from_slice, from_slice_in_place,
+};
 use pretty_assertions::assert_eq;
 use serde::{Deserialize, Serialize};
 
 use super::shapes::{self, Shapes};
 use super::{Outcome, assert_valid_if_written, hit_limit};
 use crate::generate::{Datum, Model, Source};
-use crate::naive;
+use crate::naive::{self, Rules};
 
 /// `S` and `B` are text and bytes, owned or borrowed.
 #[derive(AvroSchema, Serialize, Deserialize, Debug)]
@@ -125,7 +127,8 @@ enum Form {
     Shapes,
 }
 
-/// Reads by position, by index, by name and in place all agree with the read into a `Value`.
+/// Reads by position, by index, by name and in place all agree with the read into a `Value`, or with
+/// the naive resolver where the writer has a type that only a Rust type reads.
 pub fn typed(input: &[u8]) -> Outcome {
     let mut source = Source::new(input);
     let form = source.pick(&[Form::Order, Form::Order, Form::Narrow, Form::Buffered, Form::Shapes]);
@@ -149,58 +152,71 @@ pub fn typed(input: &[u8]) -> Outcome {
         source.damage(&mut bytes);
     }
 
-    let dynamic = Decoder::new(&writer, reader).and_then(|decoder| decoder.decode::<Value>(&bytes));
+    check(form, &writer, reader, &bytes)
+}
+
+/// As [`typed`], for a datum that is read as an `Order`, whose field `name` the writer has as `ty`.
+pub fn typed_field(name: &str, ty: &str, content: Datum) -> Outcome {
+    let reader = Schema::of::<Owned>().unwrap();
+    let at = reader.root().fields().position(|field| field.name() == name).unwrap();
+    let mut json: serde_json::Value = Model::of(reader).json().parse().unwrap();
+    json["fields"][at]["type"] = ty.parse().unwrap();
+    let simplest = Datum::generate(reader.root(), &mut Source::new(&[]));
+    let Some(Datum::Record(mut fields)) = simplest else { panic!("{simplest:?}") };
+    fields[at] = content;
+    check(Form::Order, &json.to_string().parse().unwrap(), reader, &Datum::Record(fields).encode())
+}
+
+fn check(form: Form, writer: &Schema, reader: &Schema, bytes: &[u8]) -> Outcome {
+    let dynamic = read_value(writer, reader, bytes);
     if hit_limit(&dynamic) {
         return Outcome::Abandoned;
     }
     if form == Form::Shapes {
-        return shapes::check(&writer, reader, &bytes);
+        return shapes::check(writer, reader, bytes);
     }
-    if dynamic.as_ref().is_err_and(only_rust_types_resolve) {
-        return Outcome::Abandoned;
-    }
+    let (from, to) = (writer.root(), reader.root());
+    let converts = naive::needs_rust_rules(from, to);
+    let is_mismatch = dynamic.as_ref().is_err_and(|error| error.kind() == ErrorKind::Mismatch);
+    let expected = match naive::decode(from, bytes) {
+        Some((datum, rest)) if converts => naive::resolve(&datum, from, to, Rules::Rust)
+            .filter(|_| rest.is_empty() && naive::can_resolve(from, to, Rules::Rust))
+            .map(|datum| naive::to_value(&datum, to))
+            .ok_or_else(|| "the naive resolver refuses it".to_owned()),
+        // The naive decoder refuses damage even in a field that is skipped, so it cannot judge.
+        None if converts && (is_mismatch || form == Form::Narrow) => return Outcome::Abandoned,
+        _ => dynamic.map_err(|error| error.to_string()),
+    };
     if form == Form::Narrow {
-        return narrow(&writer, reader, &bytes, dynamic);
+        return narrow(writer, reader, bytes, expected);
     }
-    let expected = dynamic.map(|value| meaning(&value, reader));
-    let case = Case { writer: &writer, reader, bytes: &bytes, expected };
+    let expected = expected.map(|value| meaning(&value, reader));
+    let case = Case { writer, reader, bytes, expected };
     if form == Form::Buffered {
-        case.agrees(from_slice::<Buffered>(&bytes, &writer));
+        case.agrees(from_slice::<Buffered>(bytes, writer));
     } else {
-        case.read_orders();
+        case.read_orders(converts);
     }
     if case.expected.is_ok() { Outcome::Accepted } else { Outcome::Refused }
 }
 
-/// Whether `error` is about a pair of types that Avro's rules refuse, but that a Rust type reads
-/// because it can be written that way. `tests/types/read_back.rs` covers those.
-fn only_rust_types_resolve(error: &avro_serde::Error) -> bool {
-    const PAIRS: [(&[&str], &str); 8] = [
-        (&["enum", "date", "time", "decimal", "uuid"], "string"),
-        (&["string"], "enum"),
-        (&["string"], "timestamp"),
-        (&["decimal"], "int"),
-        (&["decimal"], "long"),
-        (&["fixed", "array"], "bytes"),
-        (&["bytes", "string", "array"], "fixed"),
-        (&["bytes", "fixed"], "array"),
-    ];
-    let types = error.message().strip_prefix("the writer has ");
-    types.and_then(|types| types.split_once(", the reader needs ")).is_some_and(|(has, needs)| {
-        PAIRS.iter().any(|(writers, reader)| {
-            needs.starts_with(reader) && writers.iter().any(|writer| has.contains(writer))
-        })
-    })
+fn read_value(writer: &Schema, reader: &Schema, bytes: &[u8]) -> Result<Value> {
+    Decoder::new(writer, reader)?.decode(bytes)
 }
 
 /// What such a type does accept, it holds unchanged.
-fn narrow(writer: &Schema, reader: &Schema, bytes: &[u8], dynamic: Result<Value>) -> Outcome {
+fn narrow(
+    writer: &Schema,
+    reader: &Schema,
+    bytes: &[u8],
+    expected: Result<Value, String>,
+) -> Outcome {
     let Ok(typed) = from_slice::<Narrow>(bytes, writer) else { return Outcome::Refused };
     assert_valid_if_written(avro_serde::to_vec(&typed, writer), writer);
     // A `SystemTime` holds instants that its schema's unit cannot.
     let Ok(written) = avro_serde::to_vec(&typed, reader) else { return Outcome::Abandoned };
     let context = format_args!("{typed:?}\n{writer}\n{bytes:02x?}");
-    let expected = dynamic.unwrap_or_else(|error| panic!("{error}\n{context}")).to_string();
+    let expected = expected.unwrap_or_else(|error| panic!("{error}\n{context}")).to_string();
     assert_eq!(from_slice::<Value>(&written, reader).unwrap().to_string(), expected, "{context}");
     Outcome::Accepted
 }
@@ -209,21 +225,30 @@ struct Case<'a> {
     writer: &'a Schema,
     reader: &'a Schema,
     bytes: &'a [u8],
-    expected: Result<Datum>,
+    expected: Result<Datum, String>,
 }
 
 impl Case<'_> {
-    fn read_orders(&self) {
+    /// `converts` says that the writer has a type that only a Rust type reads.
+    fn read_orders(&self, converts: bool) {
         let Self { writer, reader, bytes, .. } = *self;
         let owned = self.agrees(from_slice::<Owned>(bytes, writer));
-        let borrowed = self.agrees(from_slice::<Borrowed<'_>>(bytes, writer));
-        assert_eq!(borrowed, owned);
+        match from_slice::<Borrowed<'_>>(bytes, writer) {
+            Err(error) if converts && is_not_in_the_input(&error) => {}
+            borrowed => assert_eq!(self.agrees(borrowed), owned),
+        }
+        let decode = |reader| Decoder::new(writer, reader)?.decode::<Owned>(bytes);
+        assert_eq!(self.agrees(decode(reader)), owned);
 
-        // A schema that was parsed knows nothing of the type, so fields go by name.
-        for reader in [reader, &reader.to_string().parse().unwrap()] {
-            let read =
-                Decoder::new(writer, reader).and_then(|decoder| decoder.decode::<Owned>(bytes));
-            assert_eq!(self.agrees(read), owned);
+        // A schema that was parsed knows nothing of the type, so fields go by name, and only
+        // Avro's own rules apply.
+        let parsed = reader.to_string().parse().unwrap();
+        if converts {
+            let expected = read_value(writer, &parsed, bytes).map_err(|error| error.to_string());
+            let expected = expected.map(|value| meaning(&value, reader));
+            Case { expected, ..*self }.agrees(decode(&parsed));
+        } else {
+            assert_eq!(self.agrees(decode(&parsed)), owned);
         }
 
         let earlier = Datum::generate(reader.root(), &mut Source::new(bytes));
@@ -247,6 +272,13 @@ impl Case<'_> {
         assert_eq!(found.as_ref(), expected.as_ref().ok(), "{context}");
         read.ok().map(|value| format!("{value:?}"))
     }
+}
+
+/// Whether `error` says that converted text or bytes cannot be borrowed.
+fn is_not_in_the_input(error: &avro_serde::Error) -> bool {
+    let message = error.message();
+    message.contains("borrowed")
+        || (message.starts_with("the writer has array") && message.ends_with("needs bytes"))
 }
 
 /// The datum of `value`, with maps as a `BTreeMap` would hold them.

@@ -59,28 +59,43 @@ fn nanoseconds(logical: LogicalType) -> i128 {
     }
 }
 
-fn decimal(content: &[u8], from: LogicalType, reader: Type<'_>) -> Option<Datum> {
-    let (digits, own_scale) = match from {
+/// The unscaled number and the scale of a decimal.
+pub fn decimal_parts(content: &[u8], from: LogicalType) -> Option<(BigInt, i64)> {
+    let (digits, scale) = match from {
         LogicalType::Decimal { scale, .. } => (content, i64::from(scale)),
         LogicalType::ConnectDecimal { scale } => (content, i64::from(scale)),
         _ => split_big_decimal(content)?,
     };
-    let number = BigInt::from_signed_bytes_be(digits);
+    Some((BigInt::from_signed_bytes_be(digits), scale))
+}
+
+/// `number` with `shift` more places, unless that would round it.
+pub fn shifted(number: BigInt, shift: i64) -> Option<BigInt> {
+    // No generated number has this many digits, so a longer shift has the same outcome.
+    let shift = shift.clamp(-300, 300);
+    let power = |places: i64| BigInt::from(10).pow(places.max(0) as u32);
+    let scaled = &number * power(shift) / power(-shift);
+    (&scaled * power(-shift) == number * power(shift)).then_some(scaled)
+}
+
+fn decimal(content: &[u8], from: LogicalType, reader: Type<'_>) -> Option<Datum> {
+    let (number, own_scale) = decimal_parts(content, from)?;
     let Some(LogicalType::Decimal { precision, scale }) = reader.logical_type() else {
         return Some(Datum::Prefixed(Datum::big_decimal(&number.to_signed_bytes_be(), own_scale)));
     };
-    // No generated number has this many digits, so a longer shift has the same outcome.
-    let shift = (i64::from(scale) - own_scale).clamp(-300, 300);
-    let power = |places: i64| BigInt::from(10).pow(places.max(0) as u32);
-    let scaled = &number * power(shift) / power(-shift);
-    let is_exact = &scaled * power(-shift) == number * power(shift);
-    if !is_exact || scaled.magnitude().to_string().len() > precision as usize {
+    let scaled = shifted(number, i64::from(scale) - own_scale)?;
+    encode_decimal(&scaled, precision, reader)
+}
+
+/// The datum of `reader` for a number that has its scale.
+pub fn encode_decimal(scaled: &BigInt, precision: u32, reader: Type<'_>) -> Option<Datum> {
+    if scaled.magnitude().to_string().len() > precision as usize {
         return None;
     }
     let digits = scaled.to_signed_bytes_be();
     let TypeKind::Fixed(size) = reader.kind() else { return Some(Datum::Prefixed(digits)) };
-    let sign = if scaled < BigInt::ZERO { 0xff } else { 0 };
-    Some(Datum::Fixed([vec![sign; size - digits.len()], digits].concat()))
+    let sign = if *scaled < BigInt::ZERO { 0xff } else { 0 };
+    Some(Datum::Fixed([vec![sign; size.checked_sub(digits.len())?], digits].concat()))
 }
 
 fn split_big_decimal(content: &[u8]) -> Option<(&[u8], i64)> {

@@ -4,16 +4,34 @@ use avro_serde::schema::{Field, LogicalType, Type, TypeKind};
 use serde_json::Value as Json;
 
 use super::logical::{convert, related};
+use super::rust_types;
 use crate::generate::Datum;
 
+/// Which pairs of types resolve.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rules {
+    Avro,
+    /// Also the forms that a derived Rust type can be written in.
+    Rust,
+}
+
+impl Rules {
+    fn converts(self, writer: Type<'_>, reader: Type<'_>) -> bool {
+        self == Self::Rust && rust_types::reads(writer, reader)
+    }
+}
+
 /// `datum` of the type `writer`, as a datum of `reader`.
-pub fn resolve(datum: &Datum, writer: Type<'_>, reader: Type<'_>) -> Option<Datum> {
+pub fn resolve(datum: &Datum, writer: Type<'_>, reader: Type<'_>, rules: Rules) -> Option<Datum> {
     let (datum, taken) = match datum {
         Datum::Branch(index, content) => (&**content, writer.branches().nth(*index)?),
         _ => (datum, writer),
     };
-    let (index, target) = target(taken, writer, reader)?;
-    let content = resolve_content(datum, taken, target)?;
+    let (index, target) = target(taken, writer, reader, rules)?;
+    let content = match rules.converts(taken, target) {
+        true => rust_types::convert(datum, taken, target)?,
+        false => resolve_content(datum, taken, target, rules)?,
+    };
     Some(match reader.kind() {
         TypeKind::Union => Datum::Branch(index, content.into()),
         _ => content,
@@ -21,26 +39,49 @@ pub fn resolve(datum: &Datum, writer: Type<'_>, reader: Type<'_>) -> Option<Datu
 }
 
 /// Whether all is well short of the writer's union branches and symbols, which wait for data.
-pub fn can_resolve<'a>(writer: Type<'a>, reader: Type<'a>) -> bool {
-    let (mut pending, mut seen) = (vec![(writer, reader)], Vec::new());
+pub fn can_resolve<'a>(writer: Type<'a>, reader: Type<'a>, rules: Rules) -> bool {
+    let has_value = |field: Field<'_>, writer, reader| {
+        source(field, writer, reader).is_some() || field.default_json().is_some()
+    };
+    pairs(writer, reader, rules, false).into_iter().all(|(writer, reader)| {
+        reader.is_some_and(|reader| {
+            rules.converts(writer, reader)
+                || reader.fields().all(|field| has_value(field, writer, reader))
+        })
+    })
+}
+
+/// Whether some datum of `writer` has a part that only [`Rules::Rust`] read.
+#[cfg(feature = "derive")]
+pub fn needs_rust_rules<'a>(writer: Type<'a>, reader: Type<'a>) -> bool {
+    (pairs(writer, reader, Rules::Rust, true).into_iter())
+        .any(|(writer, reader)| reader.is_some_and(|reader| rust_types::reads(writer, reader)))
+}
+
+/// Each type within `writer` that is read, and the part of `reader` that reads it, if one does.
+fn pairs<'a>(
+    writer: Type<'a>,
+    reader: Type<'a>,
+    rules: Rules,
+    enters_unions: bool,
+) -> Vec<(Type<'a>, Option<Type<'a>>)> {
+    let (mut pending, mut seen, mut pairs) = (vec![(writer, reader)], Vec::new(), Vec::new());
     while let Some((writer, reader)) = pending.pop() {
-        if writer.kind() == TypeKind::Union {
-            continue;
-        }
-        let Some((_, reader)) = target(writer, writer, reader) else { return false };
-        pending.extend(writer.items().zip(reader.items()));
-        if writer.kind() == TypeKind::Record && !seen.contains(&(writer.label(), reader.label())) {
-            seen.push((writer.label(), reader.label()));
-            for field in reader.fields() {
-                match source(field, writer, reader) {
-                    Some((_, source)) => pending.push((source.ty(), field.ty())),
-                    None if field.default_json().is_some() => {}
-                    None => return false,
-                }
+        let itself = (writer.kind() != TypeKind::Union).then_some(writer);
+        for taken in writer.branches().filter(|_| enters_unions).chain(itself) {
+            let reader = target(taken, writer, reader, rules).map(|(_, reader)| reader);
+            pairs.push((taken, reader));
+            let Some(reader) = reader.filter(|&it| !rules.converts(taken, it)) else { continue };
+            pending.extend(taken.items().zip(reader.items()));
+            if taken.kind() == TypeKind::Record && !seen.contains(&(taken.label(), reader.label()))
+            {
+                seen.push((taken.label(), reader.label()));
+                let pair = |field| Some((source(field, taken, reader)?.1.ty(), Field::ty(field)));
+                pending.extend(reader.fields().filter_map(pair));
             }
         }
     }
-    true
+    pairs
 }
 
 pub(super) fn has_rivals(ty: Type<'_>) -> bool {
@@ -48,7 +89,12 @@ pub(super) fn has_rivals(ty: Type<'_>) -> bool {
 }
 
 /// The part of `reader` that reads `taken`, which is `writer` or one of its branches.
-fn target<'r>(taken: Type<'_>, writer: Type<'_>, reader: Type<'r>) -> Option<(usize, Type<'r>)> {
+fn target<'r>(
+    taken: Type<'_>,
+    writer: Type<'_>,
+    reader: Type<'r>,
+    rules: Rules,
+) -> Option<(usize, Type<'r>)> {
     let options: Vec<_> = match reader.kind() {
         TypeKind::Union => reader.branches().enumerate().collect(),
         _ => vec![(0, reader)],
@@ -66,13 +112,16 @@ fn target<'r>(taken: Type<'_>, writer: Type<'_>, reader: Type<'r>) -> Option<(us
         .or_else(|| first(&|ty| related(taken, ty) == Some(true)))
         .or_else(|| first(&|ty| is_unnamed && same_kind(ty) && agrees(ty)))
         .or_else(|| first(&|ty| promotes(taken, ty) && agrees(ty)));
-    let unrivalled = first(&|ty| ty.kind() != TypeKind::Null && overlap(taken, ty))
-        .filter(|_| !has_rivals(writer) && !has_rivals(reader));
+    let unrivalled = first(&|ty| {
+        ty.kind() != TypeKind::Null && (overlap(taken, ty) || rules.converts(taken, ty))
+    })
+    .filter(|_| !has_rivals(writer) && !has_rivals(reader));
     by_name.or(by_type).or(unrivalled).filter(|&(_, ty)| {
         // The bytes of a decimal are not its digits.
         let garbles = ty.kind() == TypeKind::String && taken.logical_type().is_some();
         let is_promotion = promotes(taken, ty) && !garbles;
         related(taken, ty).unwrap_or(same_kind(ty) || is_promotion || is_uuid(taken, ty))
+            || rules.converts(taken, ty)
     })
 }
 
@@ -111,11 +160,16 @@ fn source<'w>(field: Field<'_>, writer: Type<'w>, reader: Type<'_>) -> Option<(u
     own.or_else(|| field.aliases().filter(|a| heir(a) == Some(field.name())).find_map(named))
 }
 
-fn resolve_content(datum: &Datum, writer: Type<'_>, reader: Type<'_>) -> Option<Datum> {
+fn resolve_content(
+    datum: &Datum,
+    writer: Type<'_>,
+    reader: Type<'_>,
+    rules: Rules,
+) -> Option<Datum> {
     if related(writer, reader) == Some(true) || is_uuid(writer, reader) {
         return convert(datum, writer, reader);
     }
-    let item = |datum| resolve(datum, writer.items()?, reader.items()?);
+    let item = |datum| resolve(datum, writer.items()?, reader.items()?, rules);
     Some(match (datum, reader.kind()) {
         (&Datum::Number(number), TypeKind::Float) => Datum::Float((number as f32).to_bits()),
         (&Datum::Number(number), TypeKind::Double) => Datum::Double((number as f64).to_bits()),
@@ -137,7 +191,7 @@ fn resolve_content(datum: &Datum, writer: Type<'_>, reader: Type<'_>) -> Option<
         }
         (Datum::Record(values), _) => {
             let fields = reader.fields().map(|field| match source(field, writer, reader) {
-                Some((index, source)) => resolve(&values[index], source.ty(), field.ty()),
+                Some((index, source)) => resolve(&values[index], source.ty(), field.ty(), rules),
                 None => default_of(field, 0),
             });
             Datum::Record(fields.collect::<Option<_>>()?)
