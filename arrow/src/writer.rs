@@ -131,15 +131,9 @@ impl BatchEncoder {
     pub fn for_each<E: From<avro_serde::Error>>(
         &self,
         batch: &RecordBatch,
-        mut receive: impl FnMut(&[u8]) -> Result<(), E>,
+        receive: impl FnMut(&[u8]) -> Result<(), E>,
     ) -> Result<(), E> {
         let view = views::of_batch(batch)?;
-        let rows = RowEncoder::new(&view, batch.num_rows(), &self.schema, &self.limits)?;
-        let mut datum = Vec::new();
-        (0..rows.len()).try_for_each(|row| {
-            datum.clear();
-            rows.encode(row, &mut datum)?;
-            receive(&datum)
-        })
+        RowEncoder::new(&view, batch.num_rows(), &self.schema, &self.limits)?.for_each(receive)
     }
 }

@@ -23,6 +23,7 @@ mod layout;
 
 pub(crate) use decode::Resolution;
 pub use decode::{Builder, ColumnData};
+pub(crate) use encode::Scratch;
 pub use encode::{Bits, ColumnView, Offsets, RowEncoder, TimeKind, TypeName, Values};
 pub use errors::schema_error;
 pub use layout::{Column, ColumnKind, Options};

@@ -70,6 +70,8 @@ pub(super) struct FileEncoder {
     /// The file offset that the sink has reached.
     pub(super) position: u64,
     failure: Option<Error>,
+    #[cfg(feature = "columns")]
+    scratch: crate::columns::Scratch,
 }
 
 impl FileEncoder {
@@ -93,6 +95,8 @@ impl FileEncoder {
             spare: Vec::new(),
             position,
             failure: None,
+            #[cfg(feature = "columns")]
+            scratch: Default::default(),
         }
     }
 
@@ -200,7 +204,8 @@ impl FileEncoder {
         self.check()?;
         datum::require_same_schema("the encoder", encoder.schema(), &self.settings.schema)?;
         let first = rows.start;
-        let outcome = encoder.encode_until(rows, &mut self.block, self.unchecked_length);
+        let outcome =
+            encoder.encode_until(rows, &mut self.block, self.unchecked_length, &mut self.scratch);
         self.count += (rows.start - first) as u64;
         let Some(last_start) = outcome? else { return Ok(()) };
         self.count -= 1;

@@ -43,9 +43,22 @@ impl From<BigInt> for Unscaled {
     }
 }
 
+/// The unscaled values of `precision` digits are those whose magnitude is below this.
+#[inline]
+pub(crate) fn precision_bound(precision: u32) -> u128 {
+    POWERS_OF_TEN.get(precision as usize).copied().unwrap_or(u128::MAX)
+}
+
 #[inline]
 fn is_within_precision(unscaled: i128, precision: u32) -> bool {
-    POWERS_OF_TEN.get(precision as usize).is_none_or(|&bound| unscaled.unsigned_abs() < bound)
+    unscaled.unsigned_abs() < precision_bound(precision)
+}
+
+/// The shortest two's complement of `unscaled`, big-endian and followed by filler, and its length.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn small_decimal(unscaled: i128) -> ([u8; 16], usize) {
+    let padding = padding(unscaled);
+    ((unscaled << (8 * padding)).to_be_bytes(), 16 - padding)
 }
 
 impl Decimal {
@@ -120,9 +133,9 @@ impl Decimal {
             && is_within_precision(number, precision)
         {
             // A copy of fixed size has no branch on the count of digits.
-            let (padding, start) = (padding(number), out.len());
-            out.extend_from_slice(&(number << (8 * padding)).to_be_bytes());
-            out.truncate(start + 16 - padding);
+            let ((digits, length), start) = (small_decimal(number), out.len());
+            out.extend_from_slice(&digits);
+            out.truncate(start + length);
             return Ok(());
         }
         self.fit(logical)?.encode_fitted(logical, extent, out)

@@ -49,7 +49,7 @@ impl SkipTable {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn skip_blocks(
+    pub(crate) fn skip_blocks(
         &self,
         item: &[SkipOp],
         items_are_empty: bool,

@@ -8,7 +8,7 @@ use crate::limits::Budget;
 ///
 /// Avro writes both as blocks that end with a count of zero. Each block starts with its item count,
 /// and a negative count is followed by the block's size in bytes.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct BlockReader {
     /// The unread items of the current block.
     remaining: usize,
@@ -73,6 +73,13 @@ impl BlockReader {
         let has_items = self.has_items(input, budget)?;
         self.remaining -= usize::from(has_items);
         Ok(has_items)
+    }
+
+    /// Moves to the next item if the current block has one, and returns whether it has.
+    #[cfg(feature = "columns")]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn next_in_block(&mut self) -> bool {
+        self.remaining.checked_sub(1).map(|remaining| self.remaining = remaining).is_some()
     }
 
     /// Moves past all the unread items of a block at once, and returns how many the caller must

@@ -1,132 +1,195 @@
-//! Reads values for column buffers, with no branch on a string's length or on whether a value is
-//! null, since no predictor can guess either.
+//! Reads values for column buffers, with no branch on a string's length, on the count of a short
+//! array or on whether a value is null, since no predictor can guess those.
 //!
-//! `some_byte` is the encoded index of the branch that is not null. A null reads as zero. After
-//! `None`, the cursor may have moved.
+//! Nothing here calls a function or grows a buffer. Each reader declines what is not common.
+#![deny(unsafe_code)]
 
 use std::hint::select_unpredictable;
 
-use super::varint::Word;
-use super::{Cursor, Output, likely};
+use super::numbers::Varint;
+use super::simd::all_high_bits;
+use super::varint::{CONTINUATIONS, CONTINUE, Word};
+use super::{Cpu, Cursor, Input, ScalarGroup, likely, try_extend};
 
 /// A string of up to so many bytes is copied as one block of this size.
-const WINDOW: usize = 32;
+const SHORT_STRING: usize = 32;
+/// And one of up to so many as one of this size.
+pub(crate) const MEDIUM_STRING: usize = 128;
 
-/// Loads the start of `bytes` into the cache, in one pass whose loads all overlap. Copying long
-/// strings one by one from memory would wait for each.
-pub(crate) fn prefetch(bytes: &[u8]) {
-    const MAX_LINES: usize = 4096;
-    let lines = bytes.as_chunks::<64>().0.iter().take(MAX_LINES);
-    std::hint::black_box(lines.fold(0, |all, line| all | line[0]));
+/// The size of a [`Window`].
+pub(crate) const WINDOW: usize = SHORT_STRING + 2;
+
+/// How many bits of a word the varint of a `T` may use, if it is to fit and to end in the word.
+const fn word_bits<T: Varint>() -> u32 {
+    if T::LONGEST == 5 { 36 } else { 63 }
 }
 
-impl Cursor<'_> {
-    /// Reads the index of a union with null, and returns whether a value follows.
+/// The length that nearly all varints of a column have, as those of timestamps do.
+///
+/// The position of the next value then comes from a predicted branch, and the processor need not
+/// wait for this one's bytes. That shortens the chain of loads that limits the speed of a row.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct UsualLength {
+    length: u8,
+    /// The bits of so many bytes.
+    mask: u64,
+    /// The bits that tell whether a varint has this length and fits its type, and their values.
+    tested: u64,
+    expected: u64,
+}
+
+impl UsualLength {
+    /// One that no varint has.
+    pub(crate) const NONE: Self = Self { length: 0, mask: 0, tested: 0, expected: 1 };
+
+    /// From the last values of a column.
+    pub(crate) fn of<T: Varint>(values: &[T]) -> Self {
+        const SAMPLE: usize = 32;
+        let Some(sample) = values.last_chunk::<SAMPLE>() else { return Self::NONE };
+        let mut counts = [0; 11];
+        sample.iter().for_each(|&value| counts[super::output::long_varint(value.into()).1] += 1);
+        let Some(length) = counts[..=8].iter().position(|&count| count >= SAMPLE - 1) else {
+            return Self::NONE;
+        };
+        let mask = u64::MAX >> (64 - 8 * length);
+        let tested = mask & (CONTINUE | u64::MAX << word_bits::<T>());
+        Self { length: length as u8, mask, tested, expected: CONTINUATIONS[length - 1] }
+    }
+}
+
+impl Default for UsualLength {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
+/// The next bytes of the input, which are enough for any scalar and for a short string.
+///
+/// Its methods return a value and how many bytes it takes. `some_byte` is the encoded index of the
+/// branch that is not null. A null reads as zero.
+#[derive(Clone, Copy)]
+pub(crate) struct Window<'a> {
+    bytes: &'a [u8; WINDOW],
+    /// The same bytes, and all the input after them.
+    rest: &'a [u8],
+}
+
+impl<'a> Window<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn array<const N: usize>(self, at: usize) -> [u8; N] {
+        *self.bytes[at..].first_chunk().expect("the array lies within the window")
+    }
+
+    /// A count, a length or an index of one byte. Any other gives 64 or more.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn small_count(self, at: usize) -> usize {
+        self.bytes[at].rotate_right(1).into()
+    }
+
+    /// Whether a value follows the index of a union with null.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn is_some(self, some_byte: u8) -> Option<bool> {
+        likely(self.bytes[0] & !2 == 0).then_some(self.bytes[0] == some_byte)
+    }
+
+    /// The varint at `at`, whose first eight bytes are given as `word`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn any_varint<T: Varint>(self, cpu: impl Cpu, at: usize, word: u64) -> Option<(T, usize)> {
+        // A varint that does not end in the word has the word's top bit.
+        let (own, (length, _)) = (Word(word).split().0, Word(word).extent());
+        if likely(own >> word_bits::<T>() == 0) {
+            return Some((T::narrow(cpu.decode(own)), length));
+        }
+        let (number, length) =
+            super::varint::beyond_word(&self.array::<10>(at)).filter(|_| T::LONGEST == 10)?;
+        Some((T::narrow(number), length))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn varint<T: Varint>(
+        self,
+        cpu: impl Cpu,
+        usual: &UsualLength,
+    ) -> Option<(T, usize)> {
+        let word = u64::from_le_bytes(self.array(0));
+        if word & usual.tested == usual.expected {
+            return Some((
+                T::narrow(cpu.decode(word & usual.mask)),
+                usize::from(usual.length % 16),
+            ));
+        }
+        self.any_varint(cpu, 0, word)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn optional_varint<T: Varint>(
+        self,
+        cpu: impl Cpu,
+        is_some: bool,
+    ) -> Option<(T, usize)> {
+        let word = select_unpredictable(is_some, u64::from_le_bytes(self.array(1)), 0);
+        let (number, length) = self.any_varint(cpu, 1, word)?;
+        // The zero that stands for a null has a length of one, as its index does.
+        Some((number, length + usize::from(is_some)))
+    }
+
+    /// A union of null and a value of `size` bytes, which are the low bytes of the result.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn optional_word(self, is_some: bool, size: usize) -> (u64, usize) {
+        let word = select_unpredictable(is_some, u64::from_le_bytes(self.array(1)), 0);
+        (word, 1 + size * usize::from(is_some))
+    }
+
+    /// Appends the content of the `string` or `bytes` at `at` to `out`, unchecked, or nothing unless
+    /// `is_some`. Returns how many bytes it takes.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn copy_bytes(self, at: usize, is_some: bool, out: &mut Vec<u8>) -> Option<usize> {
+        let length = select_unpredictable(is_some, self.small_count(at), 0);
+        if likely(length <= SHORT_STRING) {
+            try_extend(out, self.array::<SHORT_STRING>(at + 1), length)?;
+            return Some(usize::from(is_some) + length);
+        }
+        let (length, prefix) = Word(u64::from_le_bytes(self.array(at))).narrow_int(8, false)?;
+        let block = self.rest.get(at + prefix..)?.first_chunk::<MEDIUM_STRING>()?;
+        try_extend(out, *block, length as usize).map(|()| prefix + length as usize)
+    }
+
+    /// Appends the items of an array of varints to `out`, still encoded and unchecked, if it is one
+    /// block within 64 bytes. Returns their count.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn copy_varints(self, cpu: impl Cpu, out: &mut Vec<u8>) -> Option<(usize, usize)> {
+        let (bytes, count) = (self.rest.first_chunk::<{ 64 + 2 }>()?, self.small_count(0));
+        // The count is the first varint. For an empty array it is also the zero that ends it.
+        let stops = !all_high_bits::<64>(bytes.first_chunk()?);
+        let length = cpu.nth_bit(stops, Some(count).filter(|&count| count < 64)?);
+        let end = length + usize::from(count != 0);
+        likely(length < 64 && bytes[end] == 0).then_some(())?;
+        try_extend(out, *bytes[1..].first_chunk::<64>()?, length).map(|()| (count, end + 1))
+    }
+}
+
+impl<'a> Cursor<'a> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn window(&self) -> Option<Window<'a>> {
+        let rest = self.rest();
+        Some(Window { bytes: rest.first_chunk()?, rest })
+    }
+
+    /// Reads the index of a union with null, and returns whether a value follows.
+    #[inline]
     pub(crate) fn try_is_some(&mut self, some_byte: u8) -> Option<bool> {
         let [index] = self.try_array()?;
         likely(index & !2 == 0).then_some(index == some_byte)
     }
 
-    /// Reads a union with null by branching, near the end of the input or for a long value.
-    #[inline(never)]
-    fn nullable_by_branch<T: Default>(
-        &mut self,
-        some_byte: u8,
-        read: impl FnOnce(&mut Self) -> Option<T>,
-    ) -> Option<(bool, T)> {
-        Some(if self.try_is_some(some_byte)? { (true, read(self)?) } else { (false, T::default()) })
-    }
-
-    /// Whether a value follows the next index, and the `N` bytes after it. Consumes nothing.
+    /// Moves past an array or a map of one short block, whose items are each a `group`. After
+    /// `None`, the cursor may have moved.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn peek_nullable<const N: usize>(&self, some_byte: u8) -> Option<(bool, [u8; N])> {
-        let (&index, after) = self.rest().split_first()?;
-        let bytes = *after.first_chunk()?;
-        likely(index & !2 == 0).then_some((index == some_byte, bytes))
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn try_nullable_varint<T: Default>(
-        &mut self,
-        some_byte: u8,
-        decode: impl FnOnce(Word) -> Option<(T, usize)>,
-        read: impl FnOnce(&mut Self) -> Option<T>,
-    ) -> Option<(bool, T)> {
-        if let Some((is_some, word)) = self.peek_nullable(some_byte)
-            && let word = select_unpredictable(is_some, u64::from_le_bytes(word), 0)
-            && let Some((number, length)) = decode(Word(word))
-        {
-            // The zero that stands for a null has a length of one, as its index does.
-            self.try_advance(length + usize::from(is_some))?;
-            return Some((is_some, number));
+    pub(crate) fn try_skip_list(&mut self, item: &ScalarGroup) -> Option<()> {
+        let count = self.try_count()?;
+        for _ in 0..count {
+            self.try_skip_group(item)?;
         }
-        self.nullable_by_branch(some_byte, read)
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn try_nullable_int(&mut self, some_byte: u8) -> Option<(bool, i32)> {
-        self.try_nullable_varint(some_byte, Word::int, Self::try_int)
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn try_nullable_long(&mut self, some_byte: u8) -> Option<(bool, i64)> {
-        self.try_nullable_varint(some_byte, Word::long, Self::try_long)
-    }
-
-    /// Reads a union of null and a value of up to eight bytes.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn try_nullable_array<const N: usize>(
-        &mut self,
-        some_byte: u8,
-    ) -> Option<(bool, [u8; N])>
-    where
-        [u8; N]: Default,
-    {
-        let Some((is_some, word)) = self.peek_nullable(some_byte) else {
-            return self.nullable_by_branch(some_byte, Self::try_array);
-        };
-        let word = select_unpredictable(is_some, u64::from_le_bytes(word), 0);
-        self.try_advance(1 + N * usize::from(is_some))?;
-        Some((is_some, *word.to_le_bytes().first_chunk()?))
-    }
-
-    /// Appends the content of a `string` or `bytes` to `out`, unchecked.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn try_copy_bytes(&mut self, out: &mut Vec<u8>) -> Option<()> {
-        if let Some(&[prefix, ref content @ ..]) = self.rest().first_chunk::<{ WINDOW + 1 }>()
-            && let length = usize::from(prefix.rotate_right(1))
-            && likely(out.try_put(None, *content, length))
-        {
-            return self.try_advance(1 + length);
-        }
-        self.copy_any_bytes(out)
-    }
-
-    #[inline(never)]
-    fn copy_any_bytes(&mut self, out: &mut Vec<u8>) -> Option<()> {
-        let content = self.bytes().ok()?;
-        out.reserve(content.len() + WINDOW);
-        out.extend_from_slice(content);
-        Some(())
-    }
-
-    /// As [`Self::try_copy_bytes`], in a union with null. Returns whether there was a value.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn try_copy_nullable_bytes(
-        &mut self,
-        some_byte: u8,
-        out: &mut Vec<u8>,
-    ) -> Option<bool> {
-        if let Some(&[index, prefix, ref content @ ..]) =
-            self.rest().first_chunk::<{ WINDOW + 2 }>()
-            && likely(index & !2 == 0)
-            && let is_some = index == some_byte
-            && let length = select_unpredictable(is_some, usize::from(prefix.rotate_right(1)), 0)
-            && likely(out.try_put(None, *content, length))
-        {
-            return self.try_advance(1 + usize::from(is_some) + length).map(|()| is_some);
-        }
-        Some(self.nullable_by_branch(some_byte, |cursor| cursor.copy_any_bytes(out))?.0)
+        (count == 0 || self.eat(0)).then_some(())
     }
 }

@@ -68,7 +68,7 @@ impl<'de> Cursor<'de> {
     /// Consumes `count` bytes, if so many are left. Where the caller has just tested that, the
     /// optimiser removes this test.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn try_advance(&mut self, count: usize) -> Option<()> {
+    pub(crate) fn try_advance(&mut self, count: usize) -> Option<()> {
         // SAFETY: the closure runs only if `count` bytes are left.
         likely(count <= self.rest().len()).then(|| unsafe { self.advance_unchecked(count) })
     }

@@ -28,7 +28,7 @@ impl Cursor<'_> {
 
     /// Moves past `group` if all its lengths take one byte. Otherwise stops somewhere inside it.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn try_skip_group(&mut self, group: &ScalarGroup) -> Option<()> {
+    pub(crate) fn try_skip_group(&mut self, group: &ScalarGroup) -> Option<()> {
         if group.strings != 0 {
             self.try_skip_varints(group.varints_before)?;
             for _ in 0..group.strings {

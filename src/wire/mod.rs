@@ -7,10 +7,13 @@ mod block_writer;
 mod cast;
 #[cfg(feature = "columns")]
 mod columnar;
+#[cfg_attr(not(feature = "columns"), allow(dead_code, reason = "most of it is for columns"))]
+pub(crate) mod cpu;
 mod cursor;
 mod cursor_input;
 mod input;
 mod library_types;
+mod numbers;
 mod output;
 mod scalar_group;
 mod simd;
@@ -25,16 +28,22 @@ pub(crate) use cast::{
     AnyRef, Covariant, LifetimeFree, cast_from, cast_from_bytes, cast_ref, cast_seeded,
     cast_to_bytes, cast_to_str, copy_stateless_seed, is_seed_of,
 };
+pub(crate) use cpu::{Cpu, with_cpu};
 pub(crate) use cursor::Cursor;
 pub(crate) use input::Input;
 pub(crate) use library_types::library_types;
+pub(crate) use numbers::Varint;
 pub(crate) use output::{Output, put_long_outlined, short_varint};
 pub(crate) use scalar_group::ScalarGroup;
 pub(crate) use text::utf8;
 pub(crate) use type_map::{Key, Storable, TypeMap};
 pub(crate) use varint::short_big_endian;
 #[cfg(feature = "columns")]
-pub(crate) use {columnar::prefetch, output::long_varint};
+pub(crate) use {
+    columnar::{MEDIUM_STRING, UsualLength, WINDOW, Window},
+    output::try_extend,
+    simd::prefetch_ahead,
+};
 
 /// Tells the optimiser that the current path is rarely taken.
 #[cold]

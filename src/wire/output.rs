@@ -141,7 +141,7 @@ impl Output for Vec<u8> {
 
 /// The varint of `value`, and its length. It has no branches.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(crate) fn long_varint(value: i64) -> ([u8; 16], usize) {
+pub(super) fn long_varint(value: i64) -> ([u8; 16], usize) {
     let raw = zigzag(value);
     // Divides by seven, for any number below 64.
     let more = ((raw | 1).ilog2() as usize * 37) >> 8;
@@ -212,4 +212,25 @@ fn put_into_little_room(out: &mut Vec<u8>, value: i64) {
 #[inline(never)]
 pub(crate) fn put_long_outlined(out: &mut Vec<u8>, value: i64) {
     out.put_long(value);
+}
+
+/// Appends the first `count` of `values`, with one copy of fixed size. If `items` lacks room for all
+/// of `values`, it returns `None` and does not grow.
+#[cfg(feature = "columns")]
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn try_extend<T: Copy, const N: usize>(
+    items: &mut Vec<T>,
+    values: [T; N],
+    count: usize,
+) -> Option<()> {
+    let start = items.len();
+    if !likely(start + N <= items.capacity() && count <= N) {
+        return None;
+    }
+    // SAFETY: there is room for all `N` values, and the new length covers only what is written here.
+    unsafe {
+        items.as_mut_ptr().add(start).cast::<[T; N]>().write(values);
+        items.set_len(start + count);
+    }
+    Some(())
 }

@@ -6,8 +6,7 @@
 
 use std::hint::select_unpredictable;
 
-use super::simd::all_high_bits;
-use super::{Cursor, Input, text, unlikely, varint};
+use super::{Cursor, Input, text, unlikely};
 use crate::error::{Error, Result, error};
 
 impl<'de> Cursor<'de> {
@@ -92,40 +91,6 @@ impl<'de> Cursor<'de> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn int(&mut self) -> Result<i32> {
         self.try_int().ok_or_else(|| self.bad_varint(5))
-    }
-
-    /// Appends varints of up to `LONGEST` bytes until `items` has `total`, as far as they lie well
-    /// within the slice and fit.
-    ///
-    /// One SIMD test finds where each of six varints ends, so that decoding one does not wait for
-    /// the one before it. Six always fit in the 64 bytes tested, so no branch depends on their lengths.
-    #[inline]
-    pub(crate) fn varints<T: TryFrom<i64> + Default + Copy, const LONGEST: usize>(
-        &mut self,
-        items: &mut Vec<T>,
-        total: usize,
-    ) {
-        const WINDOW: usize = 64;
-        const BATCH: usize = 6;
-        // A value that starts within the window is loaded as sixteen bytes.
-        while let Some(bytes) = self.rest().first_chunk::<{ WINDOW + 16 }>()
-            && items.len() + BATCH <= total
-        {
-            let mut stops =
-                bytes.first_chunk::<WINDOW>().map_or(0, |window| !all_high_bits(window));
-            let (mut batch, mut start) = ([T::default(); BATCH], 0);
-            for item in &mut batch {
-                let end = stops.trailing_zeros() as usize + 1;
-                let wide = bytes[start % WINDOW..]
-                    .first_chunk()
-                    .map_or(0, |wide| u128::from_le_bytes(*wide));
-                let number = varint::decode_wide::<LONGEST>(wide, end - start);
-                let Some(Ok(number)) = number.map(T::try_from) else { return };
-                (*item, start, stops) = (number, end, stops & stops.wrapping_sub(1));
-            }
-            items.extend_from_slice(&batch);
-            self.try_advance(start);
-        }
     }
 
     #[inline]

@@ -49,12 +49,17 @@ pub(super) fn decode(word: u64) -> i64 {
 }
 
 /// The value of the varint in the first `length` bytes of `wide`, unless it is too large or has
-/// more than `LONGEST` bytes.
+/// more than `longest` bytes. `decode` is a form of [`decode`].
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn decode_wide<const LONGEST: usize>(wide: u128, length: usize) -> Option<i64> {
-    let mask = *MASKS[..=LONGEST].get(length)?;
+pub(super) fn decode_wide(
+    wide: u128,
+    length: usize,
+    longest: usize,
+    decode: impl Fn(u64) -> i64,
+) -> Option<i64> {
+    let mask = *MASKS[..=longest].get(length)?;
     let low = wide as u64 & mask as u64;
-    if LONGEST <= 8 {
+    if longest <= 8 {
         return Some(decode(low));
     }
     let high = (wide >> 64) as u64 & (mask >> 64) as u64;
@@ -64,13 +69,13 @@ pub(super) fn decode_wide<const LONGEST: usize>(wide: u128, length: usize) -> Op
 }
 
 /// The value and the length of the varint at the start of `bytes`, whose first word has no end.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn beyond_word(bytes: &[u8]) -> Option<(i64, usize)> {
     let (word, [ninth, after @ ..]) = bytes.split_first_chunk::<8>()? else { return None };
     let (length, tenth) = (9 + usize::from(ninth >> 7), after.first().unwrap_or(&0x80));
     let high = u16::from_le_bytes([*ninth, *tenth]);
     let wide = u128::from(high) << 64 | u128::from(u64::from_le_bytes(*word));
-    Some((decode_wide::<10>(wide, length)?, length))
+    Some((decode_wide(wide, length, 10, decode)?, length))
 }
 
 /// Eight bytes that start with a varint.
@@ -104,7 +109,7 @@ impl Word {
     /// Returns the first varint's bytes, and a word whose lowest set bit is in its last byte. That
     /// word is zero if the varint does not end here. Adding one carries through every continued byte.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn split(self) -> (u64, u64) {
+    pub(super) fn split(self) -> (u64, u64) {
         let filled = self.0 | !CONTINUE;
         let carried = filled.wrapping_add(1);
         (self.0 & (filled ^ carried), carried)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::columns::{Column, ColumnKind};
 use crate::error::{Error, Result};
 use crate::schema::{LogicalType, TypeKind};
-use crate::wire::utf8;
+use crate::wire::{BlockReader, UsualLength, utf8};
 
 /// The finished buffers of a column. Its [`ColumnKind`] says which it uses, and the rest are empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -115,6 +115,7 @@ fn has_offsets(kind: ColumnKind) -> bool {
 /// The growing buffers of one column. They are those of [`ColumnData`], except that booleans and
 /// validity take a byte each, and that a dense union counts the values of each branch in `longs`.
 #[derive(Clone, Debug, Default)]
+#[repr(align(256))] // An index becomes an address by a shift.
 pub(super) struct Buffers {
     pub(super) validity: Vec<u8>,
     pub(super) bytes: Vec<u8>,
@@ -123,6 +124,13 @@ pub(super) struct Buffers {
     pub(super) wide: Vec<i128>,
     /// How many strings are known to be UTF-8.
     checked: usize,
+    /// For a column of ints or longs.
+    pub(super) usual_length: UsualLength,
+    /// For such a column, how many more values are in `bytes`, still as varints. This is zero
+    /// except while the fast path runs.
+    pub(super) undecoded: usize,
+    /// For a column of lists, the position in the one that the fast path is reading.
+    pub(super) blocks: BlockReader,
 }
 
 impl Buffers {
@@ -158,12 +166,12 @@ impl Buffers {
     /// Whether the strings since the last call are each UTF-8.
     fn check_text(&mut self) -> bool {
         let offsets = &self.ints[self.checked..];
-        let start = offsets[0] as usize;
-        let content = &self.bytes[start..];
-        let is_valid = content.is_ascii()
-            || utf8(content).is_ok_and(|text| {
-                offsets.iter().all(|&offset| text.is_char_boundary(offset as usize - start))
-            });
+        let content = &self.bytes[offsets[0] as usize..];
+        // A string must not start with a continuation byte.
+        let is_boundary =
+            |&offset: &i32| !matches!(self.bytes.get(offset as u32 as usize), Some(0x80..0xc0));
+        let is_valid =
+            content.is_ascii() || utf8(content).is_ok() && offsets.iter().all(is_boundary);
         if is_valid {
             self.checked = self.ints.len() - 1;
         }
@@ -237,6 +245,18 @@ impl Table {
     /// faster than one for each string.
     pub(super) fn check_text(&mut self) -> bool {
         self.text_columns.iter().all(|&column| self.columns[column].check_text())
+    }
+
+    /// Notes the usual length of the varints in each column, from its last values.
+    pub(super) fn learn_lengths(&mut self) {
+        for (column, info) in self.columns.iter_mut().zip(&*self.infos) {
+            match info.kind {
+                _ if info.has_validity => {}
+                ColumnKind::Int => column.usual_length = UsualLength::of(&column.ints),
+                ColumnKind::Long => column.usual_length = UsualLength::of(&column.longs),
+                _ => {}
+            }
+        }
     }
 
     /// Keeps the first `rows` rows, and removes the rest, whole or partial.
@@ -315,7 +335,7 @@ fn child_len(info: &ColumnInfo, column: &Buffers, len: usize, position: usize) -
 fn truncate(infos: &[ColumnInfo], columns: &mut [Buffers], index: usize, len: usize) {
     let (info, column) = (&infos[index], &mut columns[index]);
     column.validity.truncate(len);
-    column.checked = column.checked.min(len);
+    (column.checked, column.undecoded) = (column.checked.min(len), 0);
     if has_offsets(info.kind) {
         column.ints.truncate(len + 1);
         column.bytes.truncate(column.ints[len] as usize);
@@ -342,8 +362,10 @@ fn take(infos: &[ColumnInfo], columns: &mut [Buffers], index: usize, len: usize)
         children.push(take(infos, columns, child, len));
     }
     let column = &mut columns[index];
-    if info.kind == ColumnKind::DenseUnion {
-        column.longs = Vec::new();
+    match info.kind {
+        ColumnKind::DenseUnion => column.longs = Vec::new(),
+        ColumnKind::Int | ColumnKind::Long => column.bytes = Vec::new(),
+        _ => {}
     }
     let mut data = ColumnData {
         len,

@@ -1,116 +1,83 @@
 //! Runs [`Step`]s. It reports no errors: after `None`, the caller removes the rows and reads them
 //! again on the general path.
+//!
+//! Most steps run in the [inner loop](super::inner_loop). This file has the steps and the values
+//! that it leaves.
+
+use std::mem::take;
 
 use super::buffers::{Buffers, Table};
-use super::steps::{Location, Step};
+use super::inner_loop::{self, Position};
+use super::steps::{Location, Step, Width};
 use crate::logical::{Decimal, uuid};
 use crate::read::OpReader;
 use crate::resolve::op::{EnumOp, Identifier};
-use crate::wire::{Cursor, Input};
+use crate::resolve::skip::SkipOp;
+use crate::wire::{BlockReader, Cursor, Input, MEDIUM_STRING, WINDOW, prefetch_ahead, with_cpu};
+
+/// The size of the buffer for a column's undecoded varints. They are decoded when it is full.
+const ROOM_FOR_VARINTS: usize = 4096;
 
 impl Table {
-    /// Runs `steps` `count` times.
-    #[inline(never)]
+    /// Runs `steps` for each of `rows`.
     pub(super) fn run_steps(
         &mut self,
         reader: &mut OpReader<'_, '_>,
         steps: &[Step],
-        count: usize,
+        rows: usize,
     ) -> Option<()> {
-        self.run_steps_inline(reader, steps, count)
-    }
-
-    /// Lists have a copy of this loop, which saves a call and has branch predictions of its own.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn run_steps_inline(
-        &mut self,
-        reader: &mut OpReader<'_, '_>,
-        steps: &[Step],
-        count: usize,
-    ) -> Option<()> {
-        for _ in 0..count {
-            let mut rest = steps.iter();
-            while let Some(step) = rest.next() {
-                self.run_step(reader, step, &mut rest)?;
+        let mut position = Position { step: 0, rows_left: rows };
+        while position.rows_left != 0 {
+            if reader.cursor.rest().len() >= WINDOW {
+                let (cursor, columns, position) =
+                    (&mut reader.cursor, &mut self.columns, &mut position);
+                with_cpu!(cpu => inner_loop::run(cpu, cursor, columns, steps, position));
+            }
+            match steps.get(position.step) {
+                _ if position.rows_left == 0 => {}
+                Some(step) => self.run_step(reader, step, &mut position)?,
+                None => position = Position { step: 0, rows_left: position.rows_left - 1 },
             }
         }
-        Some(())
+        steps.iter().try_for_each(|step| match *step {
+            Step::VarintList(width, _, child) => self.at(child).decode_copied(width),
+            _ => Some(()),
+        })
     }
 
+    /// Runs `step` on any input, and moves `position` on.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn run_step(
         &mut self,
         reader: &mut OpReader<'_, '_>,
         step: &Step,
-        rest: &mut std::slice::Iter<'_, Step>,
+        position: &mut Position,
     ) -> Option<()> {
-        let cursor = &mut reader.cursor;
+        let (cursor, program) = (&mut reader.cursor, reader.program);
+        position.step += 1;
+        let mut jump = |target: u32| position.step = target as usize;
         match *step {
             Step::Boolean(column) => self.at(column).bytes.push(cursor.try_boolean()?.into()),
             Step::Int(column) => self.at(column).ints.push(cursor.try_int()?),
             Step::IntAsLong(column) => self.at(column).longs.push(cursor.try_int()?.into()),
             Step::Long(column) => self.at(column).longs.push(cursor.try_long()?),
             Step::Float(column) => {
-                self.at(column).ints.push(i32::from_le_bytes(cursor.try_array()?));
+                self.at(column).ints.push(i32::from_le_bytes(cursor.try_array()?))
             }
             Step::Double(column) => {
-                self.at(column).longs.push(i64::from_le_bytes(cursor.try_array()?));
+                self.at(column).longs.push(i64::from_le_bytes(cursor.try_array()?))
             }
-            Step::Bytes(column) => read_bytes(cursor, self.at(column))?,
-            Step::Symbol(column, ref op) => {
-                self.at(column).ints.push(symbol(cursor, op)?.position as i32);
-            }
-            Step::OptionalBoolean(column, some_byte) => {
-                let (is_some, [byte]) = cursor.try_nullable_array(some_byte)?;
-                self.nullable(column, is_some).bytes.push(Some(byte).filter(|&byte| byte < 2)?);
-            }
-            Step::OptionalInt(column, some_byte) => {
-                let (is_some, number) = cursor.try_nullable_int(some_byte)?;
-                self.nullable(column, is_some).ints.push(number);
-            }
-            Step::OptionalLong(column, some_byte) => {
-                let (is_some, number) = cursor.try_nullable_long(some_byte)?;
-                self.nullable(column, is_some).longs.push(number);
-            }
-            Step::OptionalFloat(column, some_byte) => {
-                let (is_some, bytes) = cursor.try_nullable_array(some_byte)?;
-                self.nullable(column, is_some).ints.push(i32::from_le_bytes(bytes));
-            }
-            Step::OptionalDouble(column, some_byte) => {
-                let (is_some, bytes) = cursor.try_nullable_array(some_byte)?;
-                self.nullable(column, is_some).longs.push(i64::from_le_bytes(bytes));
-            }
-            Step::OptionalBytes(column, some_byte) => {
-                let column = self.at(column);
-                let is_some = cursor.try_copy_nullable_bytes(some_byte, &mut column.bytes)?;
-                column.end_string();
-                column.validity.push(is_some.into());
-            }
-            Step::Optional(column, some_byte, count) => {
-                if cursor.try_is_some(some_byte)? {
-                    self.nullable(column, true);
-                } else {
-                    self.push_null(column as usize).ok()?;
-                    *rest = rest.as_slice().get(count as usize..)?.iter();
-                }
-            }
-            Step::Valid(column) => _ = self.nullable(column, true),
-            Step::Union(ref branches) => {
-                let steps = cursor.choose(branches, "union branch").ok()?;
-                self.run_steps(reader, steps, 1)?;
-            }
-            Step::List(column, ref item) => self.read_list(reader, column, item)?,
-            Step::Skip(ref group) => cursor.skip(group).ok()?,
-            _ => self.run_rare_step(reader, step)?,
-        }
-        Some(())
-    }
-
-    /// The steps that would only enlarge the loop of [`Self::run_steps`].
-    #[inline(never)]
-    fn run_rare_step(&mut self, reader: &mut OpReader<'_, '_>, step: &Step) -> Option<()> {
-        let (cursor, program) = (&mut reader.cursor, reader.program);
-        match *step {
+            Step::Bytes(column) => self.at(column).read_string(cursor)?,
+            Step::OptionalBoolean(column, some_byte, end)
+            | Step::OptionalInt(column, some_byte, end)
+            | Step::OptionalLong(column, some_byte, end)
+            | Step::OptionalFloat(column, some_byte, end)
+            | Step::OptionalDouble(column, some_byte, end)
+            | Step::OptionalBytes(column, some_byte, end)
+            | Step::Optional(column, some_byte, end) => match cursor.try_is_some(some_byte)? {
+                true => self.at(column).validity.push(1),
+                false => self.push_null(column as usize).ok().map(|()| jump(end))?,
+            },
             Step::Fixed(column, size) => {
                 self.at(column).bytes.extend_from_slice(cursor.take(size).ok()?);
             }
@@ -119,16 +86,55 @@ impl Table {
                 self.at(column).bytes.extend_from_slice(&number.to_be_bytes());
             }
             Step::Decimal(column, ref form) => {
-                let (length, logical) = **form;
+                let (length, logical) = (form.length, form.logical);
                 let decimal = Decimal::decode(length.read(cursor).ok()?, logical).ok()?;
                 self.at(column).wide.push(decimal.fit(logical).ok()?.small()?);
+            }
+            Step::Symbol(column, ref op) => {
+                self.at(column).ints.push(symbol(cursor, op)?.position as i32);
             }
             Step::SymbolText(column, ref op) => {
                 let text = program.name(symbol(cursor, op)?.name);
                 self.push_added_text(column as usize, text).ok()?;
             }
+            Step::Valid(column) => self.at(column).validity.push(1),
             Step::Null(column) => self.push_null(column as usize).ok()?,
             Step::Branch(column, branch) => self.push_branch(column as usize, branch).ok()?,
+            Step::Union(ref starts) => jump(*cursor.choose(starts, "union branch").ok()?),
+            Step::Jump(target) => jump(target),
+            Step::BeginList(column, end) => {
+                self.at(column).blocks = BlockReader::new(false);
+                if !self.next_item(reader, column)? {
+                    jump(end);
+                }
+            }
+            Step::NextItem(column, start) => {
+                if self.next_item(reader, column)? {
+                    jump(start);
+                }
+            }
+            Step::VarintList(width, column, child) => {
+                self.at(child).decode_copied(width)?;
+                self.read_blocks(reader, column, child, |items, cursor, count| {
+                    items.read_varints(cursor, width, count)
+                })?;
+                self.at(child).bytes.reserve(ROOM_FOR_VARINTS);
+            }
+            Step::FloatList(width, column, child) => {
+                self.read_blocks(reader, column, child, |items, cursor, count| {
+                    items.read_floats(cursor, width, count)
+                })?;
+            }
+            Step::Skip(ref group) => cursor.skip(group).ok()?,
+            Step::SkipOptional(some_byte, ref value) => {
+                cursor.skip_optional(some_byte, value).ok()?
+            }
+            Step::SkipList(ref item) => {
+                program
+                    .skips
+                    .skip_blocks(&[SkipOp::Scalars(**item)], false, cursor, &mut reader.budget)
+                    .ok()?;
+            }
             Step::Gap(ref location) => {
                 let Location { record, field, depth } = **location;
                 let record = &program.records[record];
@@ -142,94 +148,87 @@ impl Table {
                 self.read_field(reader, field, column as usize).ok()?;
                 reader.budget.ascend(location.depth);
             }
-            _ => return None,
         }
         Some(())
     }
 
+    /// Moves to the next item of the list in `column`. If there is none, it ends the list.
+    fn next_item(&mut self, reader: &mut OpReader<'_, '_>, column: u32) -> Option<bool> {
+        let list = self.at(column);
+        let has_item = reader.next_item(&mut list.blocks).ok()?;
+        if !has_item {
+            list.end_list(list.blocks.total());
+        }
+        Some(has_item)
+    }
+
+    /// Reads the list in `column`. `read_items` appends so many items to the buffers of `child`.
     #[inline(never)]
-    fn read_list(
+    fn read_blocks(
         &mut self,
         reader: &mut OpReader<'_, '_>,
         column: u32,
-        item: &[Step],
+        child: u32,
+        read_items: impl Fn(&mut Buffers, &mut Cursor<'_>, usize) -> Option<()>,
     ) -> Option<()> {
-        let mut blocks = reader.begin_blocks(false, 0).ok()?;
+        let mut blocks = BlockReader::new(false);
         while let Some(count) = blocks.next_items(&mut reader.cursor, &mut reader.budget).ok()? {
-            let cursor = &mut reader.cursor;
-            match *item {
-                [Step::Int(column)] => {
-                    read_varints::<_, 5>(
-                        cursor,
-                        &mut self.at(column).ints,
-                        count,
-                        Cursor::try_int,
-                    )?;
-                }
-                [Step::Long(column)] => {
-                    let longs = &mut self.at(column).longs;
-                    read_varints::<_, 10>(cursor, longs, count, Cursor::try_long)?;
-                }
-                [Step::Float(column)] => {
-                    let items = cursor.take(count.checked_mul(4)?).ok()?.as_chunks().0;
-                    self.at(column).ints.extend(items.iter().copied().map(i32::from_le_bytes));
-                }
-                [Step::Double(column)] => {
-                    let items = cursor.take(count.checked_mul(8)?).ok()?.as_chunks().0;
-                    self.at(column).longs.extend(items.iter().copied().map(i64::from_le_bytes));
-                }
-                [Step::Bytes(column)] => {
-                    let column = self.at(column);
-                    for _ in 0..count {
-                        read_bytes(cursor, column)?;
-                    }
-                }
-                _ => self.run_steps_inline(reader, item, count)?,
-            }
+            read_items(self.at(child), &mut reader.cursor, count)?;
         }
         self.at(column).end_list(blocks.total());
         Some(())
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn at(&mut self, column: u32) -> &mut Buffers {
         &mut self.columns[column as usize]
     }
+}
 
-    /// Appends to the validity of `column`, and returns its buffers for the value.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn nullable(&mut self, column: u32, is_some: bool) -> &mut Buffers {
-        let column = self.at(column);
-        column.validity.push(is_some.into());
-        column
+impl Buffers {
+    /// Decodes the varints that the inner loop has copied.
+    fn decode_copied(&mut self, width: Width) -> Option<()> {
+        if self.undecoded != 0 {
+            let (mut bytes, count) = (take(&mut self.bytes), take(&mut self.undecoded));
+            self.read_varints(&mut Cursor::new(&bytes), width, count)?;
+            bytes.clear();
+            self.bytes = bytes;
+        }
+        Some(())
+    }
+
+    fn read_varints(&mut self, cursor: &mut Cursor<'_>, width: Width, count: usize) -> Option<()> {
+        match width {
+            Width::Bits32 => cursor.try_varints(&mut self.ints, count),
+            Width::Bits64 => cursor.try_varints(&mut self.longs, count),
+        }
+    }
+
+    fn read_floats(&mut self, cursor: &mut Cursor<'_>, width: Width, count: usize) -> Option<()> {
+        let mut take = |size: usize| cursor.take(count.checked_mul(size)?).ok();
+        match width {
+            Width::Bits32 => {
+                self.ints.extend(take(4)?.as_chunks().0.iter().copied().map(i32::from_le_bytes))
+            }
+            Width::Bits64 => {
+                self.longs.extend(take(8)?.as_chunks().0.iter().copied().map(i64::from_le_bytes))
+            }
+        }
+        Some(())
+    }
+
+    /// Appends a string that the inner loop has left, which is usually a long one.
+    fn read_string(&mut self, cursor: &mut Cursor<'_>) -> Option<()> {
+        /// How far ahead input is loaded. Each copy would otherwise wait for memory.
+        const DISTANCE: usize = 8192;
+        let content = cursor.bytes().ok()?;
+        prefetch_ahead(&content[..content.len().min(DISTANCE)], DISTANCE);
+        self.bytes.reserve(content.len() + MEDIUM_STRING);
+        self.push_string(content);
+        Some(())
     }
 }
 
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn read_bytes(cursor: &mut Cursor<'_>, column: &mut Buffers) -> Option<()> {
-    cursor.try_copy_bytes(&mut column.bytes).map(|()| column.end_string())
-}
-
-#[cfg_attr(not(debug_assertions), inline(always))]
 fn symbol(cursor: &mut Cursor<'_>, op: &EnumOp) -> Option<Identifier> {
     cursor.choose(&op.symbols, "enum symbol").ok()?.as_ref().ok().copied()
-}
-
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn read_varints<'de, T: TryFrom<i64> + Default + Copy, const LONGEST: usize>(
-    cursor: &mut Cursor<'de>,
-    items: &mut Vec<T>,
-    count: usize,
-    read_one: impl Fn(&mut Cursor<'de>) -> Option<T>,
-) -> Option<()> {
-    /// Shorter arrays are faster in one loop, which has only one exit to mispredict.
-    const BULK_FROM: usize = 16;
-    let total = items.len() + count;
-    if count >= BULK_FROM {
-        cursor.varints::<T, LONGEST>(items, total);
-    }
-    for _ in items.len()..total {
-        items.push(read_one(cursor)?);
-    }
-    Some(())
 }

@@ -3,6 +3,7 @@
 mod buffers;
 mod fast;
 mod general;
+mod inner_loop;
 mod steps;
 
 use std::collections::VecDeque;
@@ -18,16 +19,12 @@ use crate::error::{Error, Result, error};
 use crate::read::OpReader;
 use crate::resolve::Program;
 use crate::schema::{Schema, TypeKind};
-use crate::wire::prefetch;
 
 /// The largest size of a batch. No offset can exceed the size, so they all fit 32 bits.
 const MAX_BATCH_BYTES: usize = i32::MAX as usize;
 
 /// How many rows the fast path reads before their text is checked, while it is still in the cache.
 const CHUNK_ROWS: usize = 512;
-
-/// The average size of rows from which their input is loaded into the cache first.
-const LONG_ROW: usize = 256;
 
 /// How many writers' schemas a builder keeps resolved.
 const MAX_WRITERS: usize = 256;
@@ -162,16 +159,16 @@ impl Builder {
     ) -> Result<()> {
         let count = usize::try_from(count).unwrap_or(usize::MAX);
         let end = self.rows.saturating_add(count).min(self.options.batch_size);
-        let input = reader.cursor.rest();
-        if let row_size @ LONG_ROW.. = input.len() / count.max(1) {
-            prefetch(&input[..row_size * end.saturating_sub(self.rows)]);
-        }
         while self.rows < end && !self.is_full() {
             if !self.has_estimate && self.rows >= CHUNK_ROWS / 2 {
                 self.estimate_first_batch();
             }
             let chunk = CHUNK_ROWS.min(end - self.rows);
+            let is_first = self.rows < CHUNK_ROWS;
             if self.read_fast(reader, resolution, chunk, self.options.batch_bytes) {
+                if is_first {
+                    self.table.learn_lengths();
+                }
                 continue;
             }
             for _ in 0..chunk {

@@ -4,343 +4,394 @@
 //! slots in one tight loop, which reads its column in order and has no branch to mispredict. At the
 //! end the slots are joined. It reports no errors: after `None`, the caller writes row by row.
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
+use super::slots::{
+    Encoded, Nullable, Nulls, Pool, Slots, Target, append_copies, copy, copy_size, put,
+    with_copy_size,
+};
 use super::steps::{Plain, Step, Steps};
 use super::view::{Bits, Offsets};
-use crate::wire::{Output, long_varint, prefetch};
+use crate::logical::{Length, small_decimal};
+use crate::wire::{Cpu, prefetch_ahead};
 
 /// The most memory for the slots of a chunk, so that they stay in the cache.
 const MAX_BYTES: usize = 512 << 10;
-/// Longer strings are faster when they are copied only once.
-const MAX_STRING: usize = 256;
-/// Bounds the items of a chunk's lists, which may occupy no bytes.
-const MAX_ITEMS: usize = 8192;
+/// The average size of strings and lists from which a second copy costs more than it saves.
+const LONG_VALUE: usize = 256;
 
-/// Calls `$function::<N>` with the smallest block size that holds `$length`, or else with zero.
-macro_rules! with_block_size {
-    ($length:expr, $function:ident($($argument:expr),*)) => {
-        match block_size($length) {
-            32 => $function::<32>($($argument),*),
-            64 => $function::<64>($($argument),*),
-            128 => $function::<128>($($argument),*),
-            256 => $function::<256>($($argument),*),
-            _ => $function::<0>($($argument),*),
-        }
-    };
-}
-
-/// How many bytes are copied for values of up to `length`. A copy of fixed size takes no branch.
-fn block_size(length: usize) -> usize {
-    if length <= 256 { length.next_power_of_two().max(32) } else { length }
-}
-
-/// Values that are encoded already, one after another.
-struct Encoded {
-    bytes: Vec<u8>,
-    /// Where each starts, and then where the last ends.
-    offsets: Vec<usize>,
-}
-
-/// What a step appends to each slot, once its size is bounded.
-enum Part<'a> {
-    Plain(Plain<'a>, Option<(Bits<'a>, u8)>),
-    /// Strings, and the length of the longest.
-    Strings(&'a [i32], &'a [u8], Option<(Bits<'a>, u8)>, usize),
+/// The values that one step has for a chunk, with what is needed to bound their size.
+enum Content<'a> {
+    /// The same bytes for each row.
+    Constant(&'a [u8]),
+    /// The same byte for each row: the index of a branch.
+    Index(u8),
+    /// One byte for each row: booleans, or the indexes of symbols.
+    Bytes(Vec<u8>),
+    Ints(&'a [i32]),
+    Longs(&'a [i64]),
+    Floats(&'a [f32]),
+    Doubles(&'a [f64]),
+    /// Unscaled decimals that are within their precision.
+    Decimals(&'a [i128], Length),
+    /// Values of one size, and that size.
+    Fixed(&'a [u8], usize),
+    /// The offsets of strings, their content, and the length of the longest.
+    Strings(&'a [i32], &'a [u8], usize),
     /// The offsets of lists, their items, and the size of the largest list.
     Lists(&'a [i32], Encoded, usize),
-    /// Values that were written row by row, and the size of the largest.
+    /// Values that are encoded already, and the size of the largest.
     Encoded(Encoded, usize),
 }
 
-impl<'a> Steps<'a> {
-    /// Whether slots are worth their second copy. A few scalars are faster row by row.
-    pub(super) fn gains_by_column(&self) -> bool {
-        self.list.len() > 4 || self.list.iter().any(|step| matches!(step, Step::List(..)))
+/// What one step appends to each slot.
+struct Part<'a> {
+    content: Content<'a>,
+    nulls: Option<Nulls>,
+}
+
+/// Encodes chunks of rows.
+pub(super) struct ChunkEncoder<'p, C> {
+    cpu: C,
+    pool: &'p mut Pool,
+    /// Whether the rows may lie under a null. Their values may then be anything, so they must not
+    /// reach the general path.
+    is_under_null: bool,
+}
+
+impl<'p, C: Cpu> ChunkEncoder<'p, C> {
+    pub(super) fn new(cpu: C, pool: &'p mut Pool) -> Self {
+        Self { cpu, pool, is_under_null: false }
     }
 
-    /// Appends `rows` to `out`, and returns where each starts and where the last ends. After
-    /// `None`, `out` is as it was.
-    pub(super) fn write_by_column(
-        &self,
-        rows: Range<usize>,
-        out: &mut Vec<u8>,
-    ) -> Option<Vec<usize>> {
-        let (mut parts, mut size, mut slack) = (Vec::with_capacity(self.list.len()), 0, 0);
-        for step in &self.list {
-            let part = Part::new(step, rows.clone())?;
-            let (added, overwritten) = part.sizes();
-            (size, slack) = (size + added, slack.max(overwritten));
-            if (size + slack) * rows.len() > MAX_BYTES {
-                return None;
-            }
-            parts.push(part);
+    /// Encodes each of `rows` into a slot.
+    pub(super) fn rows(&mut self, steps: &[Step<'_>], rows: Range<usize>) -> Option<Slots> {
+        let parts = self.parts(steps, rows.clone())?;
+        self.fill_slots(parts, rows.len())
+    }
+
+    /// Encodes `rows` one after another.
+    fn values(&mut self, steps: &[Step<'_>], rows: Range<usize>) -> Option<Encoded> {
+        let (cpu, parts) = (self.cpu, self.parts(steps, rows.clone())?);
+        if let [Part { content, nulls: None }] = &parts[..] {
+            let (size, reach) = content.sizes();
+            let total = size.checked_mul(rows.len()).filter(|&total| total <= MAX_BYTES)?;
+            let mut values = self.pool.take(rows.len(), total + reach);
+            content.write(cpu, &mut values);
+            parts.into_iter().for_each(|part| part.give_back(self.pool));
+            return Some(values);
         }
-        // An odd number of cache lines spreads the slots over the whole cache.
-        let width = (block_size(size).max(size + slack).div_ceil(64) | 1) * 64;
-        let mut slots =
-            Slots { bytes: vec![0; width * rows.len()], lengths: vec![0; rows.len()], width };
-        parts.iter().for_each(|part| part.write(rows.clone(), &mut slots));
-        let longest = slots.lengths.iter().copied().max().unwrap_or(0);
-        Some(with_block_size!(longest, join(&slots, out)))
+        let slots = self.fill_slots(parts, rows.len())?;
+        Some(cpu.run(
+            #[inline(always)]
+            || slots.join(cpu, self.pool),
+        ))
     }
 
-    fn encode_items(&self, items: Range<usize>) -> Option<Encoded> {
-        let mut bytes = Vec::new();
-        let offsets = match self.list[..] {
-            _ if items.len() > MAX_ITEMS => return None,
-            [Step::Plain(Plain::Int(numbers))] => {
-                return Some(encode_varints(&numbers[items], int_varint));
+    fn parts<'a>(&mut self, steps: &'a [Step<'a>], rows: Range<usize>) -> Option<Vec<Part<'a>>> {
+        // Items may occupy no bytes, so their count needs a bound of its own.
+        if rows.len() > MAX_BYTES / 16 {
+            return None;
+        }
+        self.cpu.run(
+            #[inline(always)]
+            || {
+                let (mut parts, mut size) = (Vec::with_capacity(steps.len()), 0);
+                for step in steps {
+                    let part = self.part(step, rows.clone())?;
+                    size += part.sizes().0;
+                    parts
+                        .push(Some(part).filter(|_| size.saturating_mul(rows.len()) <= MAX_BYTES)?);
+                }
+                Some(parts)
+            },
+        )
+    }
+
+    fn fill_slots(&mut self, parts: Vec<Part<'_>>, count: usize) -> Option<Slots> {
+        let (mut size, mut width) = (0, 0);
+        for (added, reach) in parts.iter().map(Part::sizes) {
+            (width, size) = (width.max(size + reach), size + added);
+        }
+        // A width that is not a power of two spreads the slots over the whole cache.
+        let width = width.next_multiple_of(16) | 16;
+        if width * count > MAX_BYTES {
+            return None;
+        }
+        let mut slots = self.cpu.run(
+            #[inline(always)]
+            || Slots::new(count, width, self.pool),
+        );
+        for part in parts {
+            match &part.nulls {
+                Some(nulls) => part.content.write(self.cpu, &mut Nullable(&mut slots, nulls)),
+                None => part.content.write(self.cpu, &mut slots),
             }
-            [Step::Plain(Plain::Long(numbers))] => {
-                return Some(encode_varints(&numbers[items], long_varint));
-            }
-            _ => self.write_by_column(items, &mut bytes)?,
+            part.give_back(self.pool);
+        }
+        Some(slots)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn part<'a>(&mut self, step: &'a Step<'a>, rows: Range<usize>) -> Option<Part<'a>> {
+        let nulls = |validity: Bits<'_>, some_byte| {
+            Some(Nulls { flags: validity.to_bytes(rows.clone()), some_byte })
         };
-        Some(Encoded { bytes, offsets })
+        let (content, nulls) = match *step {
+            Step::Nullable(plain, validity, some_byte) => {
+                (Content::plain(plain, rows.clone()), nulls(validity, some_byte))
+            }
+            Step::Optional(validity, ref branches) => match branches.each_ref().map(Steps::list) {
+                [&[Step::Index(null @ 0..2)], &[Step::Index(some @ 0..2), ref value @ ..]]
+                    if null != some =>
+                {
+                    (self.under_nulls(value, rows.clone()), nulls(validity, 2 * some as u8))
+                }
+                _ => (None, None),
+            },
+            _ => (self.content(step, rows.clone()), None),
+        };
+        match content {
+            Some(content) => Some(Part { content, nulls }),
+            None => Some(Part { content: self.by_row(step, rows)?, nulls: None }),
+        }
     }
-}
 
-fn encode_varints<T: Copy, const N: usize>(
-    numbers: &[T],
-    encode: impl Fn(T) -> ([u8; N], usize),
-) -> Encoded {
-    let (mut bytes, mut end) = (vec![0; N * numbers.len()], 0);
-    let mut offsets = vec![0; numbers.len() + 1];
-    for (&number, offset) in numbers.iter().zip(&mut offsets[1..]) {
-        end = put(&mut bytes, end, encode(number));
-        *offset = end;
+    /// The values of `steps`, also for the rows that are null.
+    #[inline(never)]
+    fn under_nulls<'a>(
+        &mut self,
+        steps: &'a [Step<'a>],
+        rows: Range<usize>,
+    ) -> Option<Content<'a>> {
+        let was_under_null = std::mem::replace(&mut self.is_under_null, true);
+        let content = match steps {
+            [step] if !matches!(step, Step::Nullable(..) | Step::Optional(..)) => {
+                self.content(step, rows)
+            }
+            _ => self.values(steps, rows).map(Content::encoded),
+        };
+        self.is_under_null = was_under_null;
+        content
     }
-    Encoded { bytes, offsets }
-}
 
-/// As [`long_varint`], with only the bytes that an int can need.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn int_varint(value: i32) -> ([u8; 8], usize) {
-    let (bytes, length) = long_varint(value.into());
-    ((u128::from_le_bytes(bytes) as u64).to_le_bytes(), length)
-}
-
-fn largest(sizes: impl Iterator<Item = usize>) -> usize {
-    sizes.max().unwrap_or(0)
-}
-
-impl<'a> Part<'a> {
-    fn new(step: &'a Step<'a>, rows: Range<usize>) -> Option<Self> {
-        let (plain, nulls) = match *step {
-            Step::Plain(plain) => (plain, None),
-            Step::Nullable(plain, validity, some_byte) => (plain, Some((validity, some_byte))),
+    /// The values of `step`, if it has a loop of its own and all of them are valid.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn content<'a>(&mut self, step: &'a Step<'a>, rows: Range<usize>) -> Option<Content<'a>> {
+        Some(match *step {
+            Step::Plain(plain) => Content::plain(plain, rows)?,
+            Step::Index(index @ ..64) => Content::Index(2 * index as u8),
+            Step::Constant(datum) => Content::Constant(datum),
+            Step::DictionarySymbol(keys, ref symbols, _) => {
+                // `INVALID` sets the high bit of `all`, and so does a symbol of more than one byte.
+                const INVALID: u32 = u32::MAX;
+                let (mut bytes, mut all) = (vec![0; rows.len()], 0);
+                for (byte, &key) in bytes.iter_mut().zip(chunk(keys, rows)) {
+                    let symbol = symbols.get(key as usize).copied().flatten().unwrap_or(INVALID);
+                    (*byte, all) = ((symbol << 1) as u8, all | symbol);
+                }
+                Content::Bytes(Some(bytes).filter(|_| all < 64)?)
+            }
+            Step::Convert(ref conversion) => {
+                let (numbers, bound, length) = conversion.small_decimals()?;
+                let numbers = chunk(numbers, rows);
+                let is_valid = numbers.iter().all(|number| number.unsigned_abs() < bound);
+                is_valid.then_some(Content::Decimals(numbers, length))?
+            }
             Step::List(Offsets::Small(offsets), ref item) => {
-                let offsets = &offsets[rows.start..=rows.end];
-                let first = offsets[0] as usize;
-                let items = item.encode_items(first..offsets[rows.len()] as usize)?;
-                let start = |offset: i32| items.offsets[offset as usize - first];
-                let size = largest(offsets.windows(2).map(|ends| start(ends[1]) - start(ends[0])));
-                return Some(Self::Lists(offsets, items, size));
-            }
-            _ => return Self::by_row(step, rows),
-        };
-        match plain {
-            Plain::Bytes(offsets, content) => {
-                let offsets = &offsets[rows.start..=rows.end];
-                let lengths = offsets[1..].iter().zip(offsets).map(|(end, start)| end - start);
-                let longest = lengths.fold(0, i32::max) as usize;
-                if longest > MAX_STRING {
-                    prefetch(&content[offsets[0] as usize..offsets[rows.len()] as usize]);
+                let offsets = chunk(offsets, rows.start..rows.end + 1);
+                let items = offsets[0] as usize..offsets[rows.len()] as usize;
+                // Row by row, a list of floats is one copy.
+                if let [Step::Plain(Plain::Float(_) | Plain::Double(_))] = item.list()
+                    && items.len() > 16 * rows.len()
+                {
                     return None;
                 }
-                Some(Self::Strings(offsets, content, nulls, longest))
-            }
-            Plain::AnyBytes(_) => Self::by_row(step, rows),
-            _ => Some(Self::Plain(plain, nulls)),
-        }
-    }
-
-    fn by_row(step: &Step<'_>, rows: Range<usize>) -> Option<Self> {
-        let mut bytes = Vec::with_capacity(8 * rows.len() + 32);
-        let mut offsets = vec![0; rows.len() + 1];
-        for (row, end) in rows.zip(&mut offsets[1..]) {
-            match *step {
-                Step::DictionarySymbol(keys, ref symbols, _) => {
-                    bytes.put_length(symbols[keys[row] as usize]? as usize);
+                let (first, items) = (items.start, self.values(item.list(), items)?);
+                let (mut largest, mut start) = (0, 0);
+                for &offset in offsets {
+                    let end = items.offsets[offset as usize - first];
+                    (largest, start) = (u32::max(largest, end - start), end);
                 }
-                _ => step.write(row, &mut bytes).ok().filter(|()| bytes.len() <= MAX_BYTES)?,
+                Content::Lists(offsets, items, largest as usize)
             }
-            *end = bytes.len();
-        }
-        let size = largest(offsets.windows(2).map(|ends| ends[1] - ends[0]));
-        bytes.extend_from_slice(&[0; 32]);
-        Some(Self::Encoded(Encoded { bytes, offsets }, size))
+            _ => return None,
+        })
     }
 
-    /// The most bytes that it adds to a slot, and the most that it overwrites beyond those.
-    fn sizes(&self) -> (usize, usize) {
-        // Each has room for the index of a union, and strings and lists for their count.
-        match *self {
-            Self::Plain(Plain::Long(_) | Plain::Double(_), _) => (11, 16),
-            Self::Plain(..) => (6, 8),
-            Self::Strings(.., size) | Self::Lists(.., size) => (4 + size, block_size(size)),
-            Self::Encoded(_, size) => (size, block_size(size)),
-        }
-    }
-
-    fn write(&self, rows: Range<usize>, slots: &mut Slots) {
-        let first = rows.start;
-        match *self {
-            Self::Plain(Plain::Boolean(bits), nulls) => {
-                slots.append(rows, first, nulls, |slot, at, row| {
-                    put(slot, at, ([bits.get(row).into()], 1))
-                });
-            }
-            Self::Plain(Plain::Int(numbers), nulls) => {
-                slots.append(numbers[rows].iter(), first, nulls, |slot, at, &n| {
-                    put(slot, at, int_varint(n))
-                });
-            }
-            Self::Plain(Plain::Long(numbers), nulls) => {
-                slots.append(numbers[rows].iter(), first, nulls, |slot, at, &n| {
-                    put(slot, at, long_varint(n))
-                });
-            }
-            Self::Plain(Plain::Float(numbers), nulls) => {
-                slots.append(numbers[rows].iter(), first, nulls, |slot, at, n| {
-                    put(slot, at, (n.to_le_bytes(), 4))
-                });
-            }
-            Self::Plain(Plain::Double(numbers), nulls) => {
-                slots.append(numbers[rows].iter(), first, nulls, |slot, at, n| {
-                    put(slot, at, (n.to_le_bytes(), 8))
-                });
-            }
-            Self::Plain(Plain::Bytes(..) | Plain::AnyBytes(_), _) => {
-                unreachable!("strings have their own parts")
-            }
-            Self::Strings(offsets, content, nulls, longest) => {
-                with_block_size!(longest, append_strings(slots, offsets, content, first, nulls));
-            }
-            Self::Lists(offsets, ref items, size) => {
-                with_block_size!(size, append_lists(slots, offsets, items))
-            }
-            Self::Encoded(ref values, size) => {
-                with_block_size!(size, append_encoded(slots, values))
-            }
-        }
-    }
-}
-
-/// The encoded rows of a chunk, each at a multiple of `width`.
-struct Slots {
-    bytes: Vec<u8>,
-    lengths: Vec<usize>,
-    width: usize,
-}
-
-impl Slots {
-    /// Appends a value to each slot. `write` gets the slot and its length, and returns the new
-    /// length. `nulls` has the validity, in which the first value is at `first`, and the encoded
-    /// index of the branch that is not null.
+    /// The values of `step`, from the general path.
     #[inline(never)]
-    fn append<T>(
-        &mut self,
-        values: impl Iterator<Item = T>,
-        first: usize,
-        nulls: Option<(Bits<'_>, u8)>,
-        write: impl Fn(&mut [u8], usize, T) -> usize,
-    ) {
-        let slots = self.bytes.chunks_exact_mut(self.width).zip(&mut self.lengths).zip(values);
-        let Some((validity, some_byte)) = nulls else {
-            return slots.for_each(|((slot, length), value)| *length = write(slot, *length, value));
-        };
-        for (((slot, length), value), row) in slots.zip(first..) {
-            let (is_some, start) = (validity.get(row), *length + 1);
-            slot[start - 1] = select_unpredictable(is_some, some_byte, 2 - some_byte);
-            *length = select_unpredictable(is_some, write(slot, start, value), start);
+    fn by_row<'a>(&mut self, step: &Step<'_>, rows: Range<usize>) -> Option<Content<'a>> {
+        if self.is_under_null {
+            return None;
+        }
+        let mut values = self.pool.take(rows.len(), 0);
+        values.bytes.clear();
+        for (row, end) in rows.zip(&mut values.offsets[1..]) {
+            step.write(row, &mut values.bytes).ok().filter(|()| values.bytes.len() <= MAX_BYTES)?;
+            *end = values.bytes.len() as u32;
+        }
+        Some(Content::encoded(values))
+    }
+}
+
+impl Steps<'_> {
+    /// Whether rows of `size` bytes are faster by column.
+    pub(super) fn gain_by_column(&self, size: usize) -> bool {
+        size < LONG_VALUE + 32 * self.list.len() || self.has_lists_of_records()
+    }
+
+    fn has_lists_of_records(&self) -> bool {
+        self.list.iter().any(|step| matches!(step, Step::List(_, item) if item.list.len() > 1))
+    }
+}
+
+impl Part<'_> {
+    /// As [`Content::sizes`], with the index of the union.
+    fn sizes(&self) -> (usize, usize) {
+        let (index, (size, reach)) = (usize::from(self.nulls.is_some()), self.content.sizes());
+        (index + size, index + reach)
+    }
+
+    fn give_back(self, pool: &mut Pool) {
+        if let Content::Lists(_, values, _) | Content::Encoded(values, _) = self.content {
+            pool.give_back(values);
         }
     }
 }
 
-/// Writes all of `bytes` at `at`, and returns where the first `length` of them end.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn put<const N: usize>(slot: &mut [u8], at: usize, (bytes, length): ([u8; N], usize)) -> usize {
-    slot[at..at + N].copy_from_slice(&bytes);
-    at + length
-}
-
-/// Copies `range` of `source` to `at`, as one block of `N` bytes where the source has so many.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn copy<const N: usize>(slot: &mut [u8], at: usize, source: &[u8], range: Range<usize>) -> usize {
-    let end = at + (range.end - range.start);
-    match source.get(range.start..range.start + N) {
-        Some(block) if N != 0 => slot[at..at + N].copy_from_slice(block),
-        _ => slot[at..end].copy_from_slice(&source[range]),
+impl<'a> Content<'a> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn plain(plain: Plain<'a>, rows: Range<usize>) -> Option<Self> {
+        Some(match plain {
+            Plain::Boolean(bits) => Self::Bytes(bits.to_bytes(rows)),
+            Plain::Int(numbers) => Self::Ints(chunk(numbers, rows)),
+            Plain::Long(numbers) => Self::Longs(chunk(numbers, rows)),
+            Plain::Float(numbers) => Self::Floats(chunk(numbers, rows)),
+            Plain::Double(numbers) => Self::Doubles(chunk(numbers, rows)),
+            Plain::Fixed(content, size) => Self::Fixed(&content[rows.start * size..], size),
+            Plain::Bytes(offsets, content) => {
+                let offsets = chunk(offsets, rows.start..rows.end + 1);
+                chunk(content, offsets[0] as usize..offsets[rows.len()] as usize);
+                let lengths = offsets[1..].iter().zip(offsets).map(|(end, start)| end - start);
+                Self::Strings(offsets, content, lengths.fold(0, i32::max) as usize)
+            }
+            Plain::AnyBytes(_) => return None,
+        })
     }
-    end
+
+    fn encoded(values: Encoded) -> Self {
+        let sizes = values.offsets[1..].iter().zip(&values.offsets).map(|(end, start)| end - start);
+        let largest = sizes.fold(0, u32::max);
+        Self::Encoded(values, largest as usize)
+    }
+
+    /// The most bytes that a value adds, and the most that writing it touches.
+    fn sizes(&self) -> (usize, usize) {
+        /// The most bytes in the length of a string, or in the count of a list.
+        const COUNT: usize = 5;
+        match *self {
+            Self::Constant(datum) => (datum.len(), datum.len()),
+            Self::Index(_) | Self::Bytes(_) => (1, 1),
+            Self::Ints(_) => (5, 8),
+            Self::Longs(_) => (10, 16),
+            Self::Floats(_) => (4, 4),
+            Self::Doubles(_) => (8, 8),
+            Self::Decimals(..) => (17, 17),
+            Self::Fixed(_, size) | Self::Encoded(_, size) => (size, copy_size(size)),
+            Self::Strings(.., longest @ ..64) => (1 + longest, 1 + copy_size(longest)),
+            Self::Strings(.., longest) => (COUNT + longest, COUNT + longest),
+            Self::Lists(.., size) => (COUNT + size + 1, COUNT + copy_size(size) + 1),
+        }
+    }
+
+    #[rustfmt::skip] // It would give each closure's attribute a line of its own.
+    fn write(&self, cpu: impl Cpu, target: &mut impl Target) {
+        match *self {
+            Self::Constant(datum) => {
+                append_copies(cpu, target, datum, std::iter::repeat(0..datum.len()), datum.len());
+            }
+            Self::Index(byte) => target.append(cpu, 0.., #[inline(always)] move |out, at, _: usize| {
+                put(out, at, ([byte], 1))
+            }),
+            Self::Bytes(ref bytes) => target.append(cpu, bytes.iter(), #[inline(always)] |out, at, &byte| {
+                put(out, at, ([byte], 1))
+            }),
+            Self::Ints(numbers) => target.append(cpu, numbers.iter(), #[inline(always)] move |out, at, &n| {
+                put(out, at, cpu.encode_int(n))
+            }),
+            Self::Longs(numbers) => target.append(cpu, numbers.iter(), #[inline(always)] move |out, at, &n| {
+                put(out, at, cpu.encode_long(n))
+            }),
+            Self::Floats(numbers) => target.append(cpu, numbers.iter(), #[inline(always)] |out, at, n| {
+                put(out, at, (n.to_le_bytes(), 4))
+            }),
+            Self::Doubles(numbers) => target.append(cpu, numbers.iter(), #[inline(always)] |out, at, n| {
+                put(out, at, (n.to_le_bytes(), 8))
+            }),
+            Self::Decimals(numbers, Length::Prefixed) => {
+                target.append(cpu, numbers.iter(), #[inline(always)] |out, at, &n| {
+                    let (digits, length) = small_decimal(n);
+                    out[at] = 2 * length as u8;
+                    put(out, at + 1, (digits, length))
+                });
+            }
+            Self::Decimals(numbers, Length::Fixed(size)) => {
+                target.append(cpu, numbers.iter(), #[inline(always)] move |out, at, &n| {
+                    put(out, at, ((n << (128 - 8 * size)).to_be_bytes(), size))
+                });
+            }
+            Self::Fixed(content, size) => {
+                let ranges = (0..).map(|row| row * size..(row + 1) * size);
+                append_copies(cpu, target, content, ranges, size);
+            }
+            Self::Strings(offsets, content, longest) => with_copy_size!(longest, size => {
+                target.append(cpu, ranges(offsets), #[inline(always)] move |out, at, range| {
+                    // Any length up to the smallest copy size takes one byte.
+                    let at = put_count(cpu, out, at, range.end - range.start, size());
+                    copy(out, at, content, range, size())
+                });
+            }),
+            Self::Lists(offsets, ref items, largest) => with_copy_size!(largest, size => {
+                let (first, starts, items) = (offsets[0] as usize, &items.offsets[..], &items.bytes[..]);
+                // Each list is one block and a zero, or only the zero if it is empty.
+                target.append(cpu, ranges(offsets), #[inline(always)] move |out, at, list| {
+                    let at = put_count(cpu, out, at, list.end - list.start, usize::MAX);
+                    let range = starts[list.start - first] as usize..starts[list.end - first] as usize;
+                    let at = copy(out, at, items, range, size());
+                    put(out, at, ([0], usize::from(list.start != list.end)))
+                });
+            }),
+            Self::Encoded(Encoded { ref bytes, ref offsets }, largest) => {
+                let ends = offsets.iter().zip(&offsets[1..]);
+                let ranges = ends.map(|(&start, &end)| start as usize..end as usize);
+                append_copies(cpu, target, bytes, ranges, largest);
+            }
+        }
+    }
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn put_count(slot: &mut [u8], at: usize, count: i32) -> usize {
-    if count < 64 {
-        put(slot, at, ([count as u8 * 2], 1))
+fn ranges(offsets: &[i32]) -> impl Iterator<Item = Range<usize>> {
+    let ends = offsets.iter().zip(&offsets[1..]);
+    ends.map(|(&start, &end)| start as u32 as usize..end as u32 as usize)
+}
+
+/// Writes a length or a count that is at most `most`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn put_count(cpu: impl Cpu, out: &mut [u8], at: usize, count: usize, most: usize) -> usize {
+    if most < 64 || count < 64 {
+        put(out, at, ([count as u8 * 2], 1))
     } else {
-        put(slot, at, int_varint(count))
+        put(out, at, cpu.encode_int(count as i32))
     }
 }
 
-fn append_strings<const N: usize>(
-    slots: &mut Slots,
-    offsets: &[i32],
-    content: &[u8],
-    first: usize,
-    nulls: Option<(Bits<'_>, u8)>,
-) {
-    slots.append(
-        offsets.windows(2),
-        first,
-        nulls,
-        #[inline(always)]
-        |slot, at, ends| {
-            let at = put_count(slot, at, ends[1] - ends[0]);
-            copy::<N>(slot, at, content, ends[0] as u32 as usize..ends[1] as u32 as usize)
-        },
-    );
-}
-
-/// Each list is one block and a zero, or only the zero if it is empty.
-fn append_lists<const N: usize>(slots: &mut Slots, offsets: &[i32], items: &Encoded) {
-    let start = |offset: i32| items.offsets[(offset - offsets[0]) as usize];
-    slots.append(
-        offsets.windows(2),
-        0,
-        None,
-        #[inline(always)]
-        |slot, at, ends| {
-            let at = put_count(slot, at, ends[1] - ends[0]);
-            let at = copy::<N>(slot, at, &items.bytes, start(ends[0])..start(ends[1]));
-            put(slot, at, ([0], usize::from(ends[1] != ends[0])))
-        },
-    );
-}
-
-fn append_encoded<const N: usize>(slots: &mut Slots, values: &Encoded) {
-    slots.append(
-        values.offsets.windows(2),
-        0,
-        None,
-        #[inline(always)]
-        |slot, at, ends| copy::<N>(slot, at, &values.bytes, ends[0]..ends[1]),
-    );
-}
-
-/// Appends the used part of each slot to `out`, and returns the offsets.
-fn join<const N: usize>(slots: &Slots, out: &mut Vec<u8>) -> Vec<usize> {
-    let (mut offsets, mut end) = (vec![out.len(); slots.lengths.len() + 1], out.len());
-    out.resize(end + slots.lengths.iter().sum::<usize>() + N, 0);
-    let rows = slots.bytes.chunks_exact(slots.width).zip(&slots.lengths);
-    for ((slot, &length), offset) in rows.zip(&mut offsets[1..]) {
-        end = copy::<N>(out, end, slot, 0..length);
-        *offset = end;
-    }
-    out.truncate(end);
-    offsets
+/// `range` of `values`. It also starts to load the next chunk's, because the processor does not
+/// follow so many columns by itself.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn chunk<T>(values: &[T], range: Range<usize>) -> &[T] {
+    let chunk = &values[range];
+    prefetch_ahead(chunk, size_of_val(chunk));
+    chunk
 }

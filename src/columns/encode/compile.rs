@@ -294,6 +294,11 @@ fn scalar<'a>(column: &'a Values<'a>, ty: Type<'a>) -> Option<Step<'a>> {
         (Values::Double(numbers), TypeKind::Double) => Plain::Double(numbers),
         (Values::Text(text), TypeKind::String | TypeKind::Bytes) if !has_logical => bytes(text),
         (Values::Binary(..) | Values::Slices(_), TypeKind::Bytes) => bytes(values),
+        (&Values::Binary(Offsets::Fixed(size), content), TypeKind::Fixed(_))
+            if fit == Fit::Same =>
+        {
+            Plain::Fixed(content, size)
+        }
         (Values::Text(text), TypeKind::Enum) => {
             let symbols = ty.symbols().map(str::as_bytes).zip(0..);
             return Some(Step::Symbol(text, Box::new(SymbolIndexes::from_iter(symbols))));

@@ -2,7 +2,7 @@
 
 use super::view::{TimeKind, Values};
 use crate::error::{Error, Result, error};
-use crate::logical::{Decimal, Length, Moment, excerpt, julian, uuid};
+use crate::logical::{Decimal, Length, Moment, excerpt, julian, precision_bound, uuid};
 use crate::schema::{LogicalType, Type, TypeKind};
 use crate::wire::{Output, utf8};
 
@@ -90,6 +90,24 @@ pub(super) struct Conversion<'a> {
 impl<'a> Conversion<'a> {
     pub(super) fn new(values: &'a Values<'a>, ty: Type<'a>) -> Self {
         Self { values, ty, logical: logical_type(values, ty) }
+    }
+
+    /// If the values are decimals of 128 bits in the scale of their type: the values, the bound on
+    /// their magnitude, and the length that the type gives them.
+    pub(super) fn small_decimals(&self) -> Option<(&'a [i128], u128, Length)> {
+        let (Values::Decimal128(numbers, own_scale), LogicalType::Decimal { precision, scale }) =
+            (self.values, self.logical?)
+        else {
+            return None;
+        };
+        let length = Length::of(self.ty);
+        let capacity = match length {
+            Length::Prefixed => u128::MAX,
+            Length::Fixed(size @ 1..=16) => 1 << (8 * size - 1),
+            Length::Fixed(_) => return None,
+        };
+        let bound = precision_bound(precision).min(capacity);
+        (*own_scale == scale as i32).then_some((numbers, bound, length))
     }
 
     #[inline(never)]

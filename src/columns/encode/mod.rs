@@ -3,18 +3,47 @@
 mod by_column;
 mod compile;
 mod convert;
+mod slots;
 mod steps;
 mod view;
 
 use std::fmt;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
+use by_column::ChunkEncoder;
+use slots::{Pool, Slots};
 use steps::Steps;
 pub use view::{Bits, ColumnView, Offsets, TimeKind, TypeName, Values};
 
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::limits::{Budget, Limits};
 use crate::schema::{Schema, TypeKind};
+use crate::wire::{Cpu, with_cpu};
+
+/// Fewer rows than the start of this are written row by row, and no chunk has more than its end.
+const CHUNK_ROWS: RangeInclusive<usize> = 8..=256;
+/// The size that the datums of a chunk should have, so that their slots fit the fastest cache.
+const CHUNK_BYTES: usize = 16 << 10;
+
+/// What the fast path keeps from one chunk of rows to the next.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    pool: Pool,
+    /// The average size of the last chunk's datums, or zero before the first.
+    row_size: usize,
+}
+
+impl Scratch {
+    /// The first of `rows` that make a chunk, and that should take at most about `room` bytes.
+    fn chunk(&self, rows: &Range<usize>, room: usize) -> Range<usize> {
+        let (least, most) = CHUNK_ROWS.into_inner();
+        let by_size = CHUNK_BYTES
+            .checked_div(self.row_size)
+            .map_or(least, |by_size| by_size.clamp(4 * least, most));
+        let count = by_size.min(room / self.row_size.max(1) + 1).min(rows.len());
+        rows.start..rows.start + count
+    }
+}
 
 /// Writes the rows of one batch under a schema. Each value is converted exactly, or refused.
 ///
@@ -91,6 +120,38 @@ impl<'a> RowEncoder<'a> {
         self.encode_by_row(&mut (row..row + 1), out, usize::MAX).map(drop)
     }
 
+    /// Calls `receive` with the datum of each row, in order. This is faster than [`Self::encode`]
+    /// for each row.
+    ///
+    /// # Errors
+    ///
+    /// A value does not fit its field, or `receive` fails. It has then had the rows before.
+    pub fn for_each<E: From<Error>>(
+        &self,
+        mut receive: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (mut rows, mut scratch, mut datum) = (0..self.len, Scratch::default(), Vec::new());
+        while !rows.is_empty() {
+            let (chunk, mut size) = (scratch.chunk(&rows, usize::MAX - 1), 0);
+            let mut receive = |datum: &[u8]| {
+                size += datum.len();
+                receive(datum)
+            };
+            if let Some(slots) = self.encode_by_column(chunk.clone(), &mut scratch) {
+                slots.rows().try_for_each(receive)?;
+                slots.give_back(&mut scratch.pool);
+            } else {
+                for row in chunk.clone() {
+                    datum.clear();
+                    self.encode(row, &mut datum)?;
+                    receive(&datum)?;
+                }
+            }
+            (rows.start, scratch.row_size) = (chunk.end, size / chunk.len() + 1);
+        }
+        Ok(())
+    }
+
     /// Appends datums and removes their rows from `rows`, until one takes `out` to `length` or
     /// more. Returns where that one starts. A row that fails stays in `rows`, and is not in `out`.
     pub(crate) fn encode_until(
@@ -98,36 +159,38 @@ impl<'a> RowEncoder<'a> {
         rows: &mut Range<usize>,
         out: &mut Vec<u8>,
         length: usize,
+        scratch: &mut Scratch,
     ) -> Result<Option<usize>> {
-        const CHUNK_ROWS: Range<usize> = 16..192;
-        if !self.steps.gains_by_column() {
-            return self.encode_by_row(rows, out, length);
-        }
-        // Rows beyond `length` would be wasted, so each chunk is sized by the one before it.
-        let mut count = CHUNK_ROWS.start.min(length.saturating_sub(out.len()) / 64);
         while rows.start < rows.end {
-            let (start, len) = (out.len(), count.max(CHUNK_ROWS.start).min(rows.len()));
-            let mut chunk = rows.start..rows.start + len;
-            let is_worthwhile = count.min(len) >= CHUNK_ROWS.start;
-            let by_column = is_worthwhile.then(|| self.steps.write_by_column(chunk.clone(), out));
-            let last_start = match by_column.flatten() {
-                Some(offsets) => {
-                    let before_last = offsets[1..].partition_point(|&end| end < length);
-                    let kept = len.min(before_last + 1);
-                    out.truncate(offsets[kept]);
-                    chunk.start += kept;
-                    Ok((before_last < len).then(|| offsets[before_last]))
+            let start = out.len();
+            let mut chunk = scratch.chunk(rows, length.saturating_sub(start));
+            let last_start = match self.encode_by_column(chunk.clone(), scratch) {
+                Some(slots) => {
+                    let (count, last_start) = with_cpu!(cpu => cpu.run(
+                        #[inline(always)]
+                        || slots.append_to(out, length),
+                    ));
+                    slots.give_back(&mut scratch.pool);
+                    chunk.start += count;
+                    Ok((out.len() >= length).then_some(last_start))
                 }
                 None => self.encode_by_row(&mut chunk, out, length),
             };
-            rows.start = chunk.start;
+            let count = chunk.start - std::mem::replace(&mut rows.start, chunk.start);
             if !matches!(last_start, Ok(None)) {
                 return last_start;
             }
-            let row_size = (out.len() - start) / len + 1;
-            count = CHUNK_ROWS.end.min((length - out.len()) / row_size);
+            scratch.row_size = (out.len() - start) / count + 1;
         }
         Ok(None)
+    }
+
+    /// Encodes `rows` on the fast path, if that is worthwhile and they are all valid.
+    fn encode_by_column(&self, rows: Range<usize>, scratch: &mut Scratch) -> Option<Slots> {
+        if rows.len() < *CHUNK_ROWS.start() || !self.steps.gain_by_column(scratch.row_size) {
+            return None;
+        }
+        with_cpu!(cpu => ChunkEncoder::new(cpu, &mut scratch.pool).rows(self.steps.list(), rows))
     }
 
     /// As [`Self::encode_until`], on the general path, which reports errors.

@@ -16,6 +16,8 @@ pub(super) enum Plain<'a> {
     Long(&'a [i64]),
     Float(&'a [f32]),
     Double(&'a [f64]),
+    /// Values of one size, and that size.
+    Fixed(&'a [u8], usize),
     /// Offsets of 32 bits, and their content.
     Bytes(&'a [i32], &'a [u8]),
     /// Byte strings in any other form.
@@ -61,7 +63,11 @@ pub(super) struct Steps<'a> {
     pub(super) fields: Vec<(&'a str, std::ops::Range<usize>)>,
 }
 
-impl Steps<'_> {
+impl<'a> Steps<'a> {
+    pub(super) fn list(&self) -> &[Step<'a>] {
+        &self.list
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn write_inline(&self, row: usize, out: &mut Vec<u8>) -> Result<()> {
         for (index, step) in self.list.iter().enumerate() {
@@ -104,6 +110,7 @@ impl Plain<'_> {
             Self::Long(numbers) => out.put_any_long(numbers[row]),
             Self::Float(numbers) => out.extend_from_slice(&numbers[row].to_le_bytes()),
             Self::Double(numbers) => out.extend_from_slice(&numbers[row].to_le_bytes()),
+            Self::Fixed(content, size) => out.extend_from_slice(&content[row * size..][..size]),
             Self::Bytes(offsets, content) => write_bytes(offsets, content, row, out),
             Self::AnyBytes(values) => write_any_bytes(values, row, out),
         }

@@ -52,6 +52,26 @@ impl<'a> Bits<'a> {
         let bit = self.offset + index;
         self.bytes[bit / 8] >> (bit % 8) & 1 == 1
     }
+
+    /// The bits of `range`, as a byte of 0 or 1 each.
+    pub(super) fn to_bytes(self, range: Range<usize>) -> Vec<u8> {
+        /// The bits of each byte.
+        static SPREAD: [[u8; 8]; 256] = {
+            let (mut table, mut index) = ([[0; 8]; 256], 0);
+            while index < 256 * 8 {
+                table[index / 8][index % 8] = (index / 8 >> (index % 8) & 1) as u8;
+                index += 1;
+            }
+            table
+        };
+        let (start, end) = (self.offset + range.start, self.offset + range.end);
+        let whole = self.bytes[start / 8..end.div_ceil(8)].iter();
+        let mut bytes =
+            Vec::from_iter(whole.map(|&byte| SPREAD[usize::from(byte)])).into_flattened();
+        bytes.drain(..start % 8);
+        bytes.truncate(range.len());
+        bytes
+    }
 }
 
 /// Where each string or list lies within its content.

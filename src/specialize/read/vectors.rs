@@ -7,7 +7,7 @@ use crate::logical::Length;
 use crate::read::OpReader;
 use crate::resolve::op::Op;
 use crate::specialize::is_enabled;
-use crate::wire::{BlockReader, Cursor, cast_from, cast_from_bytes};
+use crate::wire::{BlockReader, Cursor, Varint, cast_from, cast_from_bytes};
 
 /// Reads the vector, if `V` is serde's own visitor for a `Vec` of bytes or numbers and `op` holds
 /// exactly its items. For any other `V`, the optimiser folds this to `None`.
@@ -29,12 +29,10 @@ pub(crate) fn vector<'de, V: Visitor<'de>>(
                 cast_from(fixed_width(reader, f64::from_le_bytes)?)
             }
             Op::Int(_) if is_visitor_of::<V, Vec<i32>>() => {
-                cast_from(unless_empty(reader, |reader| varints::<_, 5>(reader, Cursor::try_int))?)
+                cast_from(unless_empty(reader, varints::<i32>)?)
             }
             Op::Long(_) if is_visitor_of::<V, Vec<i64>>() => {
-                cast_from(unless_empty(reader, |reader| {
-                    varints::<_, 10>(reader, Cursor::try_long)
-                })?)
+                cast_from(unless_empty(reader, varints::<i64>)?)
             }
             _ => None,
         },
@@ -96,19 +94,6 @@ fn fixed_width<T, const WIDTH: usize>(
     })
 }
 
-fn varints<'de, T: TryFrom<i64> + Default + Copy, const LONGEST: usize>(
-    reader: &mut OpReader<'_, 'de>,
-    read: impl Fn(&mut Cursor<'de>) -> Option<T>,
-) -> Option<Vec<T>> {
-    collect(reader, |cursor, items, count| {
-        let end = items.len() + count;
-        items.reserve(count);
-        cursor.varints::<T, LONGEST>(items, end);
-        // `varints` stops short of a partial batch and of the input's end, so the rest are read
-        // singly.
-        while items.len() < end {
-            items.push(read(cursor)?);
-        }
-        Some(())
-    })
+fn varints<T: Varint>(reader: &mut OpReader<'_, '_>) -> Option<Vec<T>> {
+    collect(reader, Cursor::try_varints)
 }
