@@ -10,9 +10,9 @@ mod moment;
 pub(crate) mod uuid;
 
 pub(crate) use decimal::Decimal;
-pub(crate) use decimal_order::compare_by_ord;
 #[cfg(feature = "columns")]
 pub(crate) use decimal::{precision_bound, small_decimal};
+pub(crate) use decimal_order::compare_by_ord;
 pub(crate) use library::LibraryType;
 pub(crate) use moment::{Moment, convert_ticks};
 

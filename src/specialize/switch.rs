@@ -14,7 +14,7 @@ pub(crate) fn is_enabled() -> bool {
     true
 }
 
-/// Runs `run` on this thread with every type-dependent shortcut turned off.
+/// Runs `run` on this thread with every shortcut turned off, and the fast paths for columns too.
 ///
 /// This is for tests: the results must be the same, only slower. The `shortcut_switch` feature
 /// that provides it slows every read and write, so leave it out of production builds.

@@ -8,6 +8,7 @@ mod bad_input;
 mod cases;
 mod compare;
 mod conformance;
+mod fast_paths;
 #[allow(dead_code, reason = "shared with the core's property tests")]
 #[path = "../../../tests/generate/mod.rs"]
 mod generate;

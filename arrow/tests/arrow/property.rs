@@ -104,6 +104,8 @@ pub fn assert_writes_back(options: &BatchReaderBuilder, batch: &RecordBatch, sch
     for target in [schema, &derived] {
         let datums = BatchEncoder::new(target).encode(batch);
         let datums = datums.unwrap_or_else(|error| panic!("{error}\n{schema}\n{target}"));
+        let by_row = avro_serde::without_shortcuts(|| BatchEncoder::new(target).encode(batch));
+        assert_eq!(datums, by_row.unwrap());
         assert_copies_agree(options, &datums, target);
         let mut columns = options.clone().reader_schema(target).build_decoder(target).unwrap();
         datums.iter().for_each(|datum| columns.push(&exact(datum.unwrap()), target).unwrap());
@@ -131,4 +133,14 @@ fn assert_copies_agree(options: &BatchReaderBuilder, datums: &BinaryArray, schem
     let mut file = Reader::from_slice(&bytes).unwrap();
     copies().skip(cut).for_each(|datum| assert_eq!(file.next_datum().unwrap(), Some(datum)));
     assert_eq!(file.next_datum().unwrap(), None);
+    // So many rows in one block reach the inner loop for reading.
+    let options = options.clone().reader_schema(schema).batch_size(64);
+    let read = || {
+        options
+            .build(Reader::from_slice(&bytes).unwrap())
+            .unwrap()
+            .map(Result::unwrap)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(read(), avro_serde::without_shortcuts(read));
 }

@@ -124,8 +124,9 @@ fn run_step(
             Next::Step
         }
         Step::Fixed(index, size @ ..=32) => {
+            let block = cursor.window()?.array::<32>(0);
             cursor.try_advance(size)?;
-            try_extend(&mut column!(index).bytes, cursor.window()?.array::<32>(0), size)?;
+            try_extend(&mut column!(index).bytes, block, size)?;
             Next::Step
         }
         Step::Decimal(index, ref form) => {

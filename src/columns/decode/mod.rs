@@ -19,6 +19,7 @@ use crate::error::{Error, Result, error};
 use crate::read::OpReader;
 use crate::resolve::Program;
 use crate::schema::{Schema, TypeKind};
+use crate::specialize::is_enabled;
 
 /// The largest size of a batch. No offset can exceed the size, so they all fit 32 bits.
 const MAX_BATCH_BYTES: usize = i32::MAX as usize;
@@ -228,7 +229,7 @@ impl Builder {
         max_bytes: usize,
     ) -> bool {
         self.table.reserve();
-        let Some(steps) = &resolution.steps else { return false };
+        let Some(steps) = resolution.steps.as_ref().filter(|_| is_enabled()) else { return false };
         let (cursor, budget, start) = (reader.cursor, reader.budget, reader.position());
         let allowance = self.options.limits.max_block_bytes.min(max_bytes - self.bytes);
         self.table.allowance = allowance;

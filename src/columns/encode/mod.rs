@@ -18,6 +18,7 @@ pub use view::{Bits, ColumnView, Offsets, TimeKind, TypeName, Values};
 use crate::error::{Error, Result, error};
 use crate::limits::{Budget, Limits};
 use crate::schema::{Schema, TypeKind};
+use crate::specialize::is_enabled;
 use crate::wire::{Cpu, with_cpu};
 
 /// Fewer rows than the start of this are written row by row, and no chunk has more than its end.
@@ -187,7 +188,9 @@ impl<'a> RowEncoder<'a> {
 
     /// Encodes `rows` on the fast path, if that is worthwhile and they are all valid.
     fn encode_by_column(&self, rows: Range<usize>, scratch: &mut Scratch) -> Option<Slots> {
-        if rows.len() < *CHUNK_ROWS.start() || !self.steps.gain_by_column(scratch.row_size) {
+        let is_worthwhile =
+            rows.len() >= *CHUNK_ROWS.start() && self.steps.gain_by_column(scratch.row_size);
+        if !(is_worthwhile && is_enabled()) {
             return None;
         }
         with_cpu!(cpu => ChunkEncoder::new(cpu, &mut scratch.pool).rows(self.steps.list(), rows))
