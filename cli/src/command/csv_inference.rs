@@ -3,9 +3,10 @@
 //! `arrow-csv` chooses the types. It goes by the look of a cell, so it is shown a copy of the rows in
 //! which every cell that its type would change is replaced by plain text.
 
+use std::fs::File;
 use std::io::{BufReader, Seek};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use avro_serde::Schema;
 use avro_serde::json::{Format, FromJson};
 use avro_serde_arrow::arrow_schema::{self, DataType, Field};
@@ -14,7 +15,7 @@ use serde_json::{Value, json};
 use super::csv_input::positional_name;
 use super::csv_rows::CsvRows;
 use super::numeral::{Digits, Numeral};
-use super::terminal;
+use super::{inputs, terminal};
 
 const TEXT: &str = "text";
 
@@ -34,9 +35,34 @@ struct Column {
     first_text: Option<(usize, String)>,
 }
 
-pub fn infer(mut rows: CsvRows<'_>) -> Result<Schema> {
-    ensure!(!rows.header.is_empty(), "there is no header to infer a schema from");
+/// `files` gives each input with its name, and `all` names them together.
+pub fn infer<'a>(
+    files: impl Iterator<Item = Result<(String, CsvRows<'a>)>>,
+    all: String,
+) -> Result<Schema> {
     let times = TimeParsers::new()?;
+    let (mut header, mut columns) = (Vec::new(), Vec::new());
+    let mut copy = csv::Writer::from_writer(tempfile::tempfile()?);
+    inputs::for_each(files, |mut rows| {
+        if rows.header.is_empty() {
+            return Ok(());
+        }
+        if header.is_empty() {
+            warn_of_values_in_header(&rows, &times);
+            (header, columns) = (rows.header.clone(), vec![Column::default(); rows.header.len()]);
+            copy.write_record(&header)?;
+        }
+        ensure!(rows.header == header, "its header differs from the first file's: give --schema");
+        while rows.advance()? {
+            let cells = columns.iter_mut().zip(&rows.cells);
+            copy.write_record(cells.map(|(it, cell)| it.add(cell.trim(), &rows, &times)))?;
+        }
+        Ok(())
+    })?;
+    schema(copy.into_inner()?, &header, columns).context(all)
+}
+
+fn warn_of_values_in_header(rows: &CsvRows<'_>, times: &TimeParsers) {
     let is_value = |name: &&String| Numeral::parse(name).is_some() || times.kind(name).is_some();
     if let Some(name) = rows.header.iter().find(is_value) {
         terminal::report(format_args!(
@@ -44,21 +70,18 @@ pub fn infer(mut rows: CsvRows<'_>) -> Result<Schema> {
             rows.line
         ));
     }
-    let mut columns = vec![Column::default(); rows.header.len()];
-    let mut copy = csv::Writer::from_writer(tempfile::tempfile()?);
-    copy.write_record(&rows.header)?;
-    while rows.advance()? {
-        let cells = columns.iter_mut().zip(&rows.cells);
-        copy.write_record(cells.map(|(it, cell)| it.add(cell.trim(), &rows, &times)))?;
-    }
-    let mut copy = copy.into_inner()?;
+}
+
+/// The schema of the rows in `copy`.
+fn schema(mut copy: File, header: &[String], columns: Vec<Column>) -> Result<Schema> {
+    ensure!(!header.is_empty(), "there is no header to infer a schema from");
     copy.rewind()?;
     let format = arrow_csv::reader::Format::default().with_header(true);
     let (inferred, _) = format.infer_schema(BufReader::new(copy), None)?;
 
     let mut fields = Vec::new();
     for (index, (field, column)) in inferred.fields().iter().zip(columns).enumerate() {
-        let name = match (&*rows.header[index], field.data_type()) {
+        let name = match (&*header[index], field.data_type()) {
             ("", DataType::Null) => continue,
             ("", _) => positional_name(index),
             (name, _) => name.to_owned(),

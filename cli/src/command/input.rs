@@ -86,6 +86,15 @@ impl Input {
         Ok(self)
     }
 
+    /// Another reader of the same regular file, at its start. The two share their position.
+    pub fn reopen(&self) -> Result<Self> {
+        let mut file = self.file()?.try_clone()?;
+        file.rewind()?;
+        let input = Self::new(self.name.clone(), Box::new(file.try_clone()?), false);
+        input.progress.set_length(file.metadata()?.len());
+        Ok(Self { file: Some(file), ..input })
+    }
+
     /// Fails unless the input is a regular file.
     pub fn file(&self) -> io::Result<&File> {
         self.file.as_ref().ok_or_else(|| io::Error::other("this needs a file, and not a pipe"))

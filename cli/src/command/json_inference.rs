@@ -27,9 +27,16 @@ pub struct Inferred {
     pub as_in_json: Schema,
 }
 
-pub fn infer(mut input: JsonInput<impl Read>, parser: Parser) -> Result<Inferred> {
+/// `files` gives each input with its name, and `all` names them together.
+pub fn infer(
+    mut files: impl Iterator<Item = Result<(String, JsonInput<impl Read>)>>,
+    all: String,
+    parser: Parser,
+) -> Result<Inferred> {
     let (mut root, mut field_count) = (Member::default(), 0);
+    let mut current = files.next().transpose()?;
     let mut read_chunk = || {
+        let Some((name, input)) = &mut current else { return Ok(None) };
         let mut outlines = Vec::new();
         let has_read = input.read_chunk(|text, is_last, locate| {
             let mut values = Deserializer::from_str(text).into_iter::<&RawValue>();
@@ -45,17 +52,23 @@ pub fn infer(mut input: JsonInput<impl Read>, parser: Parser) -> Result<Inferred
             outlines
                 .push(root.add(json.get(), "", 0, &mut field_count).with_context(|| locate(0))?);
             Ok(Some(&text[values.byte_offset()..]))
-        })?;
-        anyhow::Ok(has_read.then_some(outlines))
+        });
+        if !has_read.with_context(|| name.clone())? {
+            current = files.next().transpose()?;
+        }
+        anyhow::Ok(Some(outlines))
     };
     let mut failure = None;
     let chunks = std::iter::from_fn(|| read_chunk().map_err(|it| failure = Some(it)).ok()?);
     let outlines = chunks.flatten().map(Ok::<_, ArrowError>);
     let inferred = arrow_json::reader::infer_json_schema_from_iterator(outlines);
     failure.map_or(Ok(()), Err)?;
-    ensure!(root.kind.is_some(), "there is no record to infer a schema from: give --schema");
+    inferred.map_err(Into::into).and_then(|it| schemas(&root, it.fields(), parser)).context(all)
+}
 
-    let fields = root.exact_fields(inferred?.fields())?;
+fn schemas(root: &Member, inferred: &Fields, parser: Parser) -> Result<Inferred> {
+    ensure!(root.kind.is_some(), "there is no record to infer a schema from: give --schema");
+    let fields = root.exact_fields(inferred)?;
     let schema = avro_serde_arrow::from_arrow_schema(&arrow_schema::Schema::new(fields))?;
     let mut json = serde_json::from_str(&schema.to_string())?;
     restore_names(&mut json);

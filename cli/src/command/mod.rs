@@ -27,6 +27,7 @@ mod formats;
 mod framing;
 mod hex_input;
 mod input;
+mod inputs;
 mod json_inference;
 mod json_input;
 mod kcat;

@@ -1,9 +1,9 @@
 //! `avro-serde write`.
 
-use std::io::{Seek, Write as _};
+use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use avro_serde::container::{Codec, Writer};
 use avro_serde::schema::TypeKind;
 use avro_serde::{Limits, Schema, json};
@@ -11,8 +11,10 @@ use avro_serde_arrow::BatchWriter;
 
 use super::batch_input::BatchInput;
 use super::csv_rows::{CsvOptions, CsvRows};
+use super::files::{self, Kind};
 use super::formats::Formats;
 use super::input::{self, Input};
+use super::inputs::{self, Inputs};
 use super::json_input::{JsonInput, Layout};
 use super::output::{Destination, Output};
 use super::settings::Settings;
@@ -23,9 +25,9 @@ const CUT_BLOCK: [u8; 2] = [2, 2];
 
 #[derive(clap::Args)]
 pub struct Write {
-    /// JSON lines, a JSON array of records, CSV, Arrow or Parquet
-    #[arg(default_value = "-")]
-    input: PathBuf,
+    /// JSON lines, a JSON array of records, CSV, Arrow or Parquet, in files, folders or patterns
+    #[arg(value_name = "INPUT", default_value = "-")]
+    inputs: Vec<PathBuf>,
     /// The schema to write. Otherwise, one that holds all of the input
     #[arg(short, long)]
     schema: Option<PathBuf>,
@@ -56,6 +58,19 @@ enum Format {
 }
 
 impl Format {
+    /// The format that the extensions of all `paths` agree on.
+    fn of_extensions(paths: &[PathBuf]) -> Result<Option<Self>> {
+        let Some(first) = paths.first() else { return Ok(None) };
+        let format = Self::of_extension(first);
+        if let Some(other) = paths.iter().find(|path| Self::of_extension(path) != format) {
+            let (first, other) = (first.display(), other.display());
+            bail!(
+                "{first} and {other} seem to have different formats: give a pattern, or --format"
+            );
+        }
+        Ok(format)
+    }
+
     fn of_extension(path: &Path) -> Option<Self> {
         match &*path.extension()?.to_str()?.to_ascii_lowercase() {
             "csv" | "tsv" => Some(Self::Csv),
@@ -72,7 +87,10 @@ type Records<'a> = Box<dyn FnOnce(Writer<Output>) -> (Result<()>, avro_serde::Re
 impl Write {
     /// Returns the finished output, for the caller to commit.
     pub fn run(self, settings: &Settings) -> Result<Output> {
-        let format = self.format.or_else(|| Format::of_extension(&self.input));
+        let paths =
+            files::expand_for_output(&self.inputs, Kind::Records, &self.destination.output)?;
+        let format =
+            self.format.map_or_else(|| Format::of_extensions(&paths), |it| Ok(Some(it)))?;
         let is_json = matches!(format, None | Some(Format::Json | Format::AvroJson));
         ensure!(is_json || !self.array, "--array is only for JSON");
         ensure!(
@@ -86,17 +104,15 @@ impl Write {
         );
 
         let limits = settings.limits();
-        let input = Input::open(&self.input)?.with_progress(false);
-        let name = input.name.clone();
+        let input = Inputs::new(paths);
         let (schema, append) = match format {
-            Some(Format::Arrow) => BatchInput::arrow(input).and_then(|it| batches(it, schema)),
-            Some(Format::Parquet) => BatchInput::parquet(input).and_then(|it| batches(it, schema)),
+            Some(Format::Arrow) => batches(input.open(BatchInput::arrow), schema),
+            Some(Format::Parquet) => batches(input.open(BatchInput::parquet), schema),
             Some(Format::Csv) => self.csv(input, schema, limits),
             Some(Format::AvroJson) => self.json(input, schema, Some(json::Format::Avro), settings),
             Some(Format::Json) => self.json(input, schema, Some(json::Format::Plain), settings),
             None => self.json(input, schema, None, settings),
-        }
-        .with_context(|| name.clone())?;
+        }?;
 
         let file =
             self.destination.create(self.destination.options(&schema, [], limits), Codec::Null)?;
@@ -105,40 +121,38 @@ impl Write {
             // A file that stops between two blocks looks complete, and a pipe cannot be taken back.
             _ = output.write_all(&CUT_BLOCK).and(output.flush());
         }
-        outcome.context(name)?;
+        outcome?;
         Ok(output?)
     }
 
     fn csv(
         &self,
-        mut input: Input,
+        mut input: Inputs,
         schema: Option<Schema>,
         limits: Limits,
     ) -> Result<(Schema, Records<'_>)> {
+        let rows = move |input: Input| CsvRows::new(input, &self.csv, limits.max_block_bytes);
         let schema = match schema {
             Some(schema) => schema,
             None => {
-                input = input.seekable(&[])?;
-                let rows = CsvRows::new(&mut input, &self.csv, limits.max_block_bytes)?;
-                let schema = csv_inference::infer(rows)?;
-                input.rewind()?;
-                schema
+                input.allow_rereading()?;
+                csv_inference::infer(input.open(rows), input.name())?
             }
         };
-        let rows = CsvRows::new(input, &self.csv, limits.max_block_bytes)?;
+        let files = inputs::with_first_opened(input.open(rows))?;
         let append: Records<'_> = Box::new(move |mut file| {
             let schema = file.schema().clone();
-            (
-                csv_input::read(rows, &schema, limits, |datum| file.append_datum(datum)),
-                file.finish(),
-            )
+            let outcome = inputs::for_each(files, |rows| {
+                csv_input::read(rows, &schema, limits, |datum| file.append_datum(datum))
+            });
+            (outcome, file.finish())
         });
         Ok((schema, append))
     }
 
     fn json(
         &self,
-        mut input: Input,
+        mut input: Inputs,
         schema: Option<Schema>,
         mut format: Option<json::Format>,
         settings: &Settings,
@@ -154,32 +168,45 @@ impl Write {
             (false, true) => Layout::Values,
             (false, false) => Layout::Either,
         };
+        let records = move |input: Input| {
+            Ok(JsonInput::new(input::text(input), layout, limits.max_block_bytes))
+        };
         let (schema, as_in_json) = match schema {
             Some(schema) => (schema, None),
             None => {
-                (input, format) = (input.seekable(&[])?, Some(json::Format::Plain));
-                let records =
-                    JsonInput::new(input::text(&mut input), layout, limits.max_block_bytes);
-                let inferred = json_inference::infer(records, settings.parser())?;
-                input.rewind()?;
+                input.allow_rereading()?;
+                format = Some(json::Format::Plain);
+                let inferred =
+                    json_inference::infer(input.open(records), input.name(), settings.parser())?;
                 (inferred.schema, Some(inferred.as_in_json))
             }
         };
+        let files = inputs::with_first_opened(input.open(records))?;
         let append: Records<'_> = Box::new(move |mut file| {
             // The file's own schema knows its calendar.
             let as_in_json = as_in_json.unwrap_or_else(|| file.schema().clone());
-            let outcome = JsonInput::new(input::text(input), layout, limits.max_block_bytes)
-                .read(Formats::new(&as_in_json, format, limits), |datum| file.append_datum(datum));
+            let outcome = inputs::for_each(files, |records| {
+                records.read(Formats::new(&as_in_json, format, limits), |datum| {
+                    file.append_datum(datum)
+                })
+            });
             (outcome, file.finish())
         });
         Ok((schema, append))
     }
 }
 
-fn batches(input: BatchInput, schema: Option<Schema>) -> Result<(Schema, Records<'static>)> {
-    let schema = schema.map_or_else(|| avro_serde_arrow::from_arrow_schema(&input.schema), Ok)?;
+/// Without a `schema`, that of the first file's columns is used.
+fn batches(
+    mut files: impl Iterator<Item = Result<(String, BatchInput)>> + 'static,
+    schema: Option<Schema>,
+) -> Result<(Schema, Records<'static>)> {
+    let (name, first) = files.next().context("expected a file")??;
+    let schema = schema.map_or_else(|| avro_serde_arrow::from_arrow_schema(&first.schema), Ok);
+    let schema = schema.with_context(|| name.clone())?;
+    let files = [Ok((name, first))].into_iter().chain(files);
     let append: Records<'_> = Box::new(|file| match BatchWriter::new(file) {
-        Ok(mut file) => (input.append_to(&mut file), file.finish()),
+        Ok(mut file) => (inputs::for_each(files, |it| it.append_to(&mut file)), file.finish()),
         Err(error) => (Ok(()), Err(error)),
     });
     Ok((schema, append))

@@ -123,3 +123,32 @@ fn encode_and_decode_read_folders() {
     folder.put("in/b", "x");
     folder.run("encode -s long.avsc --hex in").fails("in/b: line 1", "");
 }
+
+#[test]
+fn write_reads_folders_and_infers_from_all_their_files() {
+    let (folder, expected) = (Folder::new(), "{\"n\":1.0}\n{\"n\":2.5}\n");
+    for (format, first, second) in
+        [("json", r#"{"n": 1}"#, r#"[{"n": 2.5}]"#), ("csv", "n\n1", "n\n2.5")]
+    {
+        std::fs::create_dir(folder.path(format)).unwrap();
+        for (name, text) in [("0", ""), ("1", first), ("2", second), ("_3", "?")] {
+            folder.put(&format!("{format}/{name}.{format}"), text);
+        }
+        for _ in 0..2 {
+            folder.run(&format!("write {format} -o {format}/all.avro")).text();
+            assert_eq!(folder.run(&format!("cat {format}/all.avro")).text(), expected);
+        }
+        assert_eq!(folder.written(&format!("write -f {format} - {format}/2.*"), first), expected);
+    }
+    folder
+        .run("write json/1.json csv/1.csv")
+        .fails("json/1.json and csv/1.csv", "different formats");
+    folder.put("csv/4.csv", "m\n1");
+    folder.run("write csv/*.csv").fails("csv/4.csv: ", "its header differs");
+    folder.put("json/4.json", r#"{"n": "x"}"#);
+    folder.run("write json/*.json").fails("json/4.json: line 1", "give --schema");
+
+    folder.run("cat json/all.avro -f parquet -o 1.parquet").text();
+    folder.put("2.parquet", folder.get("1.parquet"));
+    assert_eq!(folder.written("write *.parquet", ""), expected.repeat(2));
+}
