@@ -3,7 +3,7 @@
 Usage: python cli/measure.py PATH_TO_AVRO_SERDE [MEGABYTES [ROW...]]
 
 MEGABYTES is the size of the large file, 200 by default. The small one is a hundredth of that.
-Given names of rows, it runs only those. It needs fastavro, GNU time, and about fifteen times the
+Given names of rows, it runs only those. It needs fastavro, GNU time, and about twenty times the
 large file's size in temporary space.
 """
 
@@ -101,11 +101,34 @@ for block in blocks:
 out.flush()
 """
 
+FASTAVRO_REJECTS = """
+import json, sys, fastavro, fastavro.write
+schema = fastavro.parse_schema(json.load(open(sys.argv[1])))
+out = fastavro.write.Writer(sys.stdout.buffer, schema, validator=True)
+with open(sys.argv[2], encoding="utf-8") as lines, open(sys.argv[3], "w") as rejects:
+    for number, line in enumerate(lines, 1):
+        try:
+            out.write(json.loads(line))
+        except (ValueError, fastavro.validation.ValidationError) as error:
+            print(json.dumps({"line": number, "reason": str(error), "text": line}), file=rejects)
+out.flush()
+"""
+
+FASTAVRO_RANDOM = """
+import json, sys, fastavro, fastavro.utils
+schema = fastavro.parse_schema(json.load(open(sys.argv[1])))
+fastavro.writer(sys.stdout.buffer, schema, fastavro.utils.generate_many(schema, int(sys.argv[2])))
+"""
+
 # Without -E, a PYTHONUNBUFFERED in the environment would slow fastavro down.
 PYTHON = [sys.executable, "-E"]
 
 DISTINCT_ORDERS = 50_000
 PARTS = 100
+# For each this many bytes of orders, `random` makes a record, and a wide schema has a field.
+BYTES_PER_RANDOM_RECORD = 200
+BYTES_PER_FIELD = 10_000
+VERSIONS = 10
 
 
 @dataclass
@@ -149,6 +172,26 @@ def make_file(path: Path, size: int) -> None:
         fastavro.writer(file, SCHEMA, has_room)
 
 
+def damaged(line: bytes, number: int) -> bytes:
+    """The line cut short, or with a value of the wrong type, by turns."""
+    return (
+        line[:40] + b"\n" if number % 2 else line.replace(b'"status":"', b'"status":"X')
+    )
+
+
+def wide_schema(width: int, version: int) -> dict[str, Any]:
+    """A record of `width` fields. Each version widens another twentieth, and adds a field."""
+    fields = [
+        {
+            "name": f"f{number}",
+            "type": "long" if number % 20 < version else "int",
+            "default": 0,
+        }
+        for number in range(width + version)
+    ]
+    return {"type": "record", "name": "Wide", "fields": fields}
+
+
 def make_inputs(binary: Path, size: int, folder: Path) -> None:
     """Writes the files that the rows name. `parts` holds the same orders, in partitions."""
     (folder / "order.avsc").write_text(json.dumps(SCHEMA))
@@ -162,6 +205,21 @@ def make_inputs(binary: Path, size: int, folder: Path) -> None:
         command: list[str | Path] = [binary, "concat", "orders.avro", split, "-o", part]
         subprocess.run(command, cwd=folder, check=True)
     (folder / "parts/_SUCCESS").touch()
+    with (
+        (folder / "orders.jsonl").open("rb") as good,
+        (folder / "dirty.jsonl").open("wb") as dirty,
+    ):
+        for number, line in enumerate(good):
+            dirty.write(line if number % 100 else damaged(line, number // 100))
+    fields = SCHEMA["fields"][:-2]
+    (folder / "flat.avsc").write_text(json.dumps(SCHEMA | {"fields": fields}))
+    flat = "--reader-schema=flat.avsc"
+    run([binary, "cat", "--format=csv", flat, "orders.avro"], folder / "flat.csv")
+    run([binary, "cat", "--format=csv", "orders.avro"], folder / "orders.csv")
+    (folder / "history").mkdir()
+    for version in range(1, VERSIONS + 1):
+        schema = wide_schema(size // BYTES_PER_FIELD, version)
+        (folder / f"history/v{version}.avsc").write_text(json.dumps(schema))
 
 
 def run(command: list[str | Path], output: Path) -> Cost:
@@ -212,10 +270,17 @@ def datums(path: Path) -> object:
     return digest.digest()
 
 
+def block_counts(path: Path) -> object:
+    """The number of records in a container file."""
+    with path.open("rb") as file:
+        blocks: Iterator[Any] = iter(fastavro.block_reader(file))
+        return sum(block.num_records for block in blocks)
+
+
 @dataclass
 class Row:
     name: str
-    # The arguments of `avro-serde`.
+    # The arguments of `avro-serde`. RECORDS stands for a number that grows with the input.
     ours: str
     # The arguments of Python, if fastavro can do the job.
     theirs: list[str] | None = None
@@ -237,6 +302,24 @@ ROWS = [
         ["-c", FASTAVRO_WRITE, "order.avsc", "orders.jsonl"],
         datums,
     ),
+    Row(
+        "write-rejects",
+        "write --schema order.avsc dirty.jsonl --rejects rejects.jsonl",
+        ["-c", FASTAVRO_REJECTS, "order.avsc", "dirty.jsonl", "rejects.jsonl"],
+        datums,
+    ),
+    Row("write-inferred", "write orders.jsonl"),
+    Row("write-csv", "write --schema order.avsc orders.csv"),
+    Row("write-csv-inferred", "write flat.csv"),
+    # The schema has no arrays or maps, since fastavro would make them larger than we do.
+    Row(
+        "random",
+        "random --schema flat.avsc --count RECORDS",
+        ["-c", FASTAVRO_RANDOM, "flat.avsc", "RECORDS"],
+        block_counts,
+    ),
+    Row("check", "check --mode backward-transitive history"),
+    Row("diff", "diff history/v1.avsc history/v10.avsc"),
     Row("count", "count orders.avro", ["-c", FASTAVRO_COUNT, "orders.avro"]),
     Row("count-folder", "count parts", ["-c", FASTAVRO_COUNT, "parts"]),
     Row("concat-folder", "concat parts"),
@@ -268,11 +351,18 @@ ROWS = [
 
 
 def measure(binary: Path, row: Row, folder: Path) -> None:
-    ours = run([binary, *row.ours.split()], folder / "ours")
+    records = str((folder / "orders.avro").stat().st_size // BYTES_PER_RANDOM_RECORD)
+
+    def filled(arguments: list[str]) -> list[str]:
+        return [
+            records if argument == "RECORDS" else argument for argument in arguments
+        ]
+
+    ours = run([binary, *filled(row.ours.split())], folder / "ours")
     print(f"{row.name:18} avro-serde {ours}", flush=True)
     if row.theirs is None:
         return
-    theirs = run([*PYTHON, *row.theirs], folder / "theirs")
+    theirs = run([*PYTHON, *filled(row.theirs)], folder / "theirs")
     ratios = f"{theirs.wall / ours.wall:.1f}x by wall time"
     if ours.cpu > 0:
         ratios += f", {theirs.cpu / ours.cpu:.1f}x by CPU time"

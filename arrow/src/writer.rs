@@ -58,6 +58,11 @@ impl<W: Write> BatchWriter<W> {
         &self.file
     }
 
+    /// The file's writer, to add records that are not in a batch.
+    pub fn get_mut(&mut self) -> &mut Writer<W> {
+        &mut self.file
+    }
+
     /// Ends the current block and flushes the sink, which then holds a whole file.
     pub fn flush(&mut self) -> Result<()> {
         self.file.flush()

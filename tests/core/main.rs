@@ -16,6 +16,7 @@ mod protocols;
 mod reading;
 mod resolution;
 mod run_time_schemas;
+mod schema_diff;
 mod schemas;
 mod serialize_impls;
 mod skipped_fields;

@@ -10,6 +10,7 @@ mod syntax;
 #[cfg(feature = "derive")]
 mod typed;
 mod unions;
+mod unknown_keys;
 
 use avro_serde::json::{Format, FromJson, ToJson};
 use avro_serde::{Error, Result, Schema};

@@ -5,6 +5,8 @@
 mod checks;
 #[path = "../common/mod.rs"]
 mod common;
+#[cfg(feature = "random")]
+mod diff;
 #[path = "../generate/mod.rs"]
 mod generate;
 mod naive;

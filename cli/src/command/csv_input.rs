@@ -1,59 +1,48 @@
 //! Turns CSV rows into datums. A row goes through plain JSON, so values are converted by the same
 //! exact rules in both formats.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use avro_serde::Schema;
 use avro_serde::json::{Format, FromJson};
-use avro_serde::schema::{Field, LogicalType, Type, TypeKind};
-use avro_serde::{Limits, Schema};
-use serde_json::Value;
-use serde_json::value::RawValue;
+use avro_serde::schema::{Field, Type, TypeKind};
 
-use super::csv_output::unescaped;
+use super::csv_cells::Column;
 use super::csv_rows::CsvRows;
-use super::numeral::Numeral;
+use super::csv_totals::total_row_error;
+use super::formats::Parsing;
+use super::rejects::BadRecords;
 
-/// Plain JSON prints a timestamp beyond the calendar as a number, of at least this many digits.
-/// Shorter numbers are refused, since a spreadsheet's day count would become another date.
-const RAW_TIMESTAMP_DIGITS: usize = 18;
+/// The first cell of a row that holds only nulls. Without the quotes, the row would be blank.
+const ROW_OF_NULLS: &str = "\"\"";
+/// The first cell of a row that holds empty text and then only nulls, since [`ROW_OF_NULLS`] takes
+/// the usual form. An apostrophe alone is how a spreadsheet enters empty text.
+pub const LONE_EMPTY_TEXT: &str = "\"'\"";
 
-/// Calls `each` with the datum of every row.
+/// Calls `each` with the datum of every row. `total_line` is that of a row of totals, which is bad.
 pub fn read(
     mut rows: CsvRows<'_>,
     schema: &Schema,
-    limits: Limits,
+    parsing: Parsing,
+    total_line: Option<usize>,
+    bad: &mut BadRecords,
     mut each: impl FnMut(&[u8]) -> avro_serde::Result<()>,
 ) -> Result<()> {
-    let root = schema.root();
-    let is_record = root.kind() == TypeKind::Record;
-    let columns = columns(&rows.header, root).with_context(|| format!("line {}", rows.line))?;
-    let parser = FromJson::new(schema, Format::Plain).with_limits(limits);
-    let (mut members, mut datum) = (Vec::new(), Vec::new());
+    let columns = columns(&rows.header, schema.root(), parsing.drops_unknown_fields);
+    let mut converter = Converter {
+        columns: columns.with_context(|| format!("line {}", rows.header_row.line))?,
+        is_record: schema.root().kind() == TypeKind::Record,
+        parser: parsing.parser(schema, Format::Plain),
+        drops_unknown_fields: parsing.drops_unknown_fields,
+        json: Vec::new(),
+        datum: Vec::new(),
+        quoted: Vec::new(),
+    };
     while rows.advance()? {
-        let line = rows.line;
-        for (index, (column, cell)) in columns.iter().zip(&rows.cells).enumerate() {
-            let Some(column) = column else {
-                let number = index + 1;
-                ensure!(
-                    cell.trim().is_empty(),
-                    "line {line}: column {number} has a value but no name"
-                );
-                continue;
-            };
-            let json = column.json(cell, rows.decimal_mark);
-            let json = json.with_context(|| format!("line {line}: {}", rows.header[index]))?;
-            members.extend(json.map(|json| format!("{}{json}", column.key)));
+        let total_line = total_line.filter(|&line| line == rows.row.line);
+        match total_line.map_or_else(|| converter.convert(&rows), |it| Err(total_row_error(it))) {
+            Ok(()) => each(&converter.datum)?,
+            Err(reason) => bad.add(rows.bad_row(reason))?,
         }
-        let json = if is_record { format!("{{{}}}", members.join(",")) } else { members.concat() };
-        parser.transcode(&json, &mut datum).map_err(|error| {
-            // The position is one in the JSON, which the user has never seen.
-            let message = error.message().rsplit_once(", at ").map_or(error.message(), |it| it.0);
-            let separator = if error.path().is_empty() { "" } else { ": " };
-            let message = message.replacen("the JSON has", "the cell has", 1);
-            anyhow!("line {line}: {}{separator}{message}", error.path())
-        })?;
-        each(&datum)?;
-        members.clear();
-        datum.clear();
     }
     Ok(())
 }
@@ -64,126 +53,108 @@ pub fn positional_name(index: usize) -> String {
 }
 
 /// Matches the columns to fields by name, and then by alias. One with no name needs no field.
-fn columns<'a>(header: &[String], root: Type<'a>) -> Result<Vec<Option<Column<'a>>>> {
+fn columns(header: &[String], root: Type<'_>, drops_unknown: bool) -> Result<Vec<Option<Column>>> {
     if root.kind() != TypeKind::Record {
         ensure!(header.len() <= 1, "a schema of {root} needs one column, not {}", header.len());
         return Ok(vec![Some(Column::new(root, None))]);
     }
-    let mut columns = Vec::new();
-    for (index, name) in header.iter().enumerate() {
+    let field = |(index, name): (usize, &String)| {
         let wanted = if name.is_empty() { &positional_name(index) } else { name };
         let has_alias = |field: &Field<'_>| field.aliases().any(|alias| alias == wanted);
-        let field = root.field(wanted).or_else(|| root.fields().find(has_alias));
+        root.field(wanted).or_else(|| root.fields().find(has_alias))
+    };
+    let fields: Vec<_> = header.iter().enumerate().map(field).collect();
+    // If no column has a field, the first row is a title or a record, and all would be dropped.
+    let may_drop = drops_unknown && fields.iter().any(Option::is_some);
+    for (name, field) in header.iter().zip(&fields) {
         ensure!(
-            field.is_some() || name.is_empty(),
+            field.is_some() || name.is_empty() || may_drop,
             "{root} has no field for the column {name:?}; the first row must name the columns"
         );
-        columns.push(field.map(|field| Column::new(field.ty(), Some(field))));
     }
-    Ok(columns)
+    Ok(fields.into_iter().map(|field| Some(Column::new(field?.ty(), field))).collect())
 }
 
-struct Column<'a> {
-    /// The field's name and a colon, as JSON. It is empty if the cell is the whole datum.
-    key: String,
-    /// The type, or the branches of a union.
-    types: Vec<Type<'a>>,
-    has_default: bool,
+struct Converter {
+    columns: Vec<Option<Column>>,
+    is_record: bool,
+    parser: FromJson,
+    drops_unknown_fields: bool,
+    /// The current row as JSON and as a datum.
+    json: Vec<u8>,
+    datum: Vec<u8>,
+    /// Which cells of the current row are quoted. It is filled only once that matters.
+    quoted: Vec<bool>,
 }
 
-impl<'a> Column<'a> {
-    fn new(ty: Type<'a>, field: Option<Field<'a>>) -> Self {
-        Self {
-            key: field.map_or(String::new(), |field| format!("{}:", Value::from(field.name()))),
-            types: if ty.kind() == TypeKind::Union { ty.branches().collect() } else { vec![ty] },
-            has_default: field.is_some_and(|field| field.default_json().is_some()),
-        }
+impl Converter {
+    /// Puts the datum of the current row in `self.datum`.
+    fn convert(&mut self, rows: &CsvRows<'_>) -> Result<()> {
+        rows.check_row()?;
+        self.write_json(rows)?;
+        self.datum.clear();
+        self.parser.transcode(str::from_utf8(&self.json)?, &mut self.datum).map_err(|error| {
+            // The position is one in the JSON, which the user has never seen.
+            let message = error.message().rsplit_once(", at ").map_or(error.message(), |it| it.0);
+            let separator = if error.path().is_empty() { "" } else { ": " };
+            let message = message.replacen("the JSON has", "the cell has", 1);
+            anyhow!("line {}: {}{separator}{message}", rows.row.line, error.path())
+        })
     }
 
-    /// Whether one of the types has one of `kinds`, and no logical type.
-    fn accepts(&self, kinds: &[TypeKind]) -> bool {
-        self.types.iter().any(|ty| kinds.contains(&ty.kind()) && ty.logical_type().is_none())
-    }
-
-    fn accepts_logical(&self, is_wanted: fn(LogicalType) -> bool) -> bool {
-        self.types.iter().filter_map(|ty| ty.logical_type()).any(is_wanted)
-    }
-
-    /// The plain JSON of `cell`, or `None` for the field's default.
-    fn json(&self, cell: &str, decimal_mark: Option<char>) -> Result<Option<String>> {
-        use TypeKind::*;
-        let accepts_text = self.accepts(&[String, Bytes]);
-        let is_verbatim = accepts_text
-            || self
-                .types
-                .iter()
-                .any(|it| matches!(it.kind(), Fixed(_)) && it.logical_type().is_none());
-        let text = if is_verbatim { unescaped(cell) } else { unescaped(cell.trim()) };
-        if text.is_empty() && self.accepts(&[Null]) {
-            return Ok(Some("null".to_owned()));
-        }
-        if text.is_empty() && !is_verbatim {
-            ensure!(
-                self.has_default,
-                "the cell is empty, and the field has no null and no default"
-            );
-            return Ok(None);
-        }
-        let literal = match Numeral::parse(text) {
-            // In a union with text, an apostrophe or a leading zero marks text.
-            Some(number) if accepts_text && (text != cell || number.is_code()) => None,
-            Some(number) => self.number(text, &number, decimal_mark)?,
-            None => self.literal(text),
+    fn write_json(&mut self, rows: &CsvRows<'_>) -> Result<()> {
+        let (line, text, json) = (rows.row.line, &rows.row.text[..], &mut self.json);
+        let has_only = |first_cell: &str| {
+            let rest = text.strip_prefix(first_cell.as_bytes());
+            rest.is_some_and(|rest| rest.iter().all(|&byte| byte == rows.delimiter))
         };
-        Ok(Some(literal.unwrap_or_else(|| Value::from(text).to_string())))
+        json.clear();
+        json.extend(self.is_record.then_some(b'{'));
+        self.quoted.clear();
+        for (index, (column, cell)) in self.columns.iter().zip(&rows.row.cells).enumerate() {
+            let Some(column) = column else {
+                let number = index + 1;
+                ensure!(
+                    self.drops_unknown_fields || cell.trim().is_empty(),
+                    "line {line}: column {number} has a value but no name"
+                );
+                continue;
+            };
+            let is_empty_text = column.is_nullable_text()
+                && match cell {
+                    "" if text.contains(&b'"') && !has_only(ROW_OF_NULLS) => {
+                        if self.quoted.is_empty() {
+                            find_quoted_cells(text, rows.delimiter, &mut self.quoted);
+                        }
+                        self.quoted[index]
+                    }
+                    _ => index == 0 && has_only(LONE_EMPTY_TEXT),
+                };
+            match is_empty_text {
+                true => column.append_empty_text(json),
+                false => column
+                    .append(cell, rows.decimal_mark, json)
+                    .with_context(|| format!("line {line}: {}", rows.header[index]))?,
+            }
+        }
+        json.extend(self.is_record.then_some(b'}'));
+        Ok(())
     }
+}
 
-    fn number(
-        &self,
-        text: &str,
-        number: &Numeral<'_>,
-        mark: Option<char>,
-    ) -> Result<Option<String>> {
-        use {LogicalType::*, TypeKind::*};
-        let is_raw_timestamp = text.len() >= RAW_TIMESTAMP_DIGITS
-            && self.accepts_logical(|it| matches!(it, Timestamp(_) | LocalTimestamp(_)));
-        let accepts_numbers = self.accepts(&[Int, Long, Float, Double])
-            || self.types.iter().copied().any(Type::is_decimal);
-        match (number.mark, mark) {
-            _ if !accepts_numbers && !is_raw_timestamp => Ok(None),
-            (Some(used), Some(mark)) if used != mark && self.accepts(&[String]) => Ok(None),
-            (Some(used), Some(mark)) if used != mark => bail!(
-                "{text:?} is no number, since the decimal mark is {mark:?}: remove any thousands \
-                 separators, or give --decimal-mark"
-            ),
-            (Some(used), None) if number.is_ambiguous() => bail!(
-                "the {used:?} in {text:?} could be a decimal mark or a thousands separator: give \
-                 --decimal-mark"
-            ),
-            _ => Ok(Some(number.to_string())),
+/// Notes for each cell of the row `text` whether it starts with a quote. The parser does not say.
+fn find_quoted_cells(text: &[u8], delimiter: u8, quoted: &mut Vec<bool>) {
+    // A quote opens at the start of a cell, or right after one that closed, which makes a pair.
+    let (mut is_in_quotes, mut may_open) = (false, true);
+    quoted.push(text.first() == Some(&b'"'));
+    for (at, &byte) in text.iter().enumerate() {
+        match byte {
+            b'"' if is_in_quotes || may_open => (is_in_quotes, may_open) = (!is_in_quotes, true),
+            _ if byte == delimiter && !is_in_quotes => {
+                may_open = true;
+                quoted.push(text.get(at + 1) == Some(&b'"'));
+            }
+            _ => may_open = false,
         }
-    }
-
-    /// The JSON of a boolean, a float that is not finite, or a nested value.
-    fn literal(&self, text: &str) -> Option<String> {
-        use TypeKind::*;
-        if text.starts_with(['[', '{']) {
-            let is_nested = self.types.iter().any(|it| matches!(it.kind(), Record | Array | Map))
-                || self.accepts_logical(|it| it == LogicalType::Duration);
-            let is_json = is_nested && serde_json::from_str::<&RawValue>(text).is_ok();
-            return is_json.then(|| text.to_owned());
-        }
-        let accepts_floats = self.accepts(&[Float, Double]) && !self.accepts(&[String]);
-        if !accepts_floats && !self.accepts(&[Boolean]) {
-            return None;
-        }
-        match &*text.to_ascii_lowercase() {
-            word @ ("true" | "false") if self.accepts(&[Boolean]) => Some(word),
-            "nan" if accepts_floats => Some("NaN"),
-            "inf" | "infinity" if accepts_floats => Some("Infinity"),
-            "-inf" | "-infinity" if accepts_floats => Some("-Infinity"),
-            _ => None,
-        }
-        .map(str::to_owned)
     }
 }

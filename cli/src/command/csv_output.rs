@@ -6,6 +6,8 @@ use anyhow::{Result, ensure};
 use avro_serde::Schema;
 use avro_serde::schema::{Type, TypeKind};
 
+use super::csv_cells::Column;
+use super::csv_input::LONE_EMPTY_TEXT;
 use super::numeral::Numeral;
 use super::{table, terminal};
 
@@ -15,12 +17,20 @@ pub struct CsvOutput {
     /// For each column, whether it can hold a decimal, which plain JSON gives as a string.
     has_decimals: Vec<bool>,
     is_record: bool,
+    /// Whether the first column can hold both null and empty text.
+    starts_with_nullable_text: bool,
     is_terminal: bool,
 }
 
 impl CsvOutput {
     pub fn new(is_terminal: bool) -> Self {
-        Self { names: Vec::new(), has_decimals: Vec::new(), is_record: false, is_terminal }
+        Self {
+            names: Vec::new(),
+            has_decimals: Vec::new(),
+            is_record: false,
+            starts_with_nullable_text: false,
+            is_terminal,
+        }
     }
 
     /// Allows records of `schema` too. For the first schema, it appends the header to `csv`.
@@ -42,6 +52,7 @@ impl CsvOutput {
             self.names == names && self.is_record == is_record,
             "its fields differ from those of the CSV header: give --reader-schema or --fields"
         );
+        self.starts_with_nullable_text |= Column::new(columns[0].1, None).is_nullable_text();
         for (has_decimals, (_, ty)) in self.has_decimals.iter_mut().zip(columns) {
             *has_decimals |= ty.branches().chain([ty]).any(Type::is_decimal);
         }
@@ -61,7 +72,14 @@ impl CsvOutput {
             Err(_) if json == "null" => String::new(),
             Err(_) => quoted(json.to_owned()),
         };
-        append_row(values.into_iter().zip(&self.has_decimals).map(cell).collect(), csv);
+        let mut cells: Vec<_> = values.into_iter().zip(&self.has_decimals).map(cell).collect();
+        if self.starts_with_nullable_text
+            && cells[0] == "\"\""
+            && cells[1..].iter().all(String::is_empty)
+        {
+            cells[0] = LONE_EMPTY_TEXT.to_owned();
+        }
+        append_row(cells, csv);
         Ok(())
     }
 
@@ -83,7 +101,8 @@ fn append_row(mut cells: Vec<String>, csv: &mut String) {
 
 /// Also quotes the delimiters that a spreadsheet in another language may split at.
 fn quoted(cell: String) -> String {
-    let needs_quotes = cell.is_empty() || cell.contains([',', ';', '\t', '|', '"', '\r', '\n']);
+    let needs_quotes =
+        cell.trim().is_empty() || cell.contains([',', ';', '\t', '|', '"', '\r', '\n']);
     if needs_quotes { format!("\"{}\"", cell.replace('"', "\"\"")) } else { cell }
 }
 

@@ -1,56 +1,59 @@
 //! The header and rows of CSV as spreadsheets save it.
 
+use std::collections::VecDeque;
 use std::io::{self, Cursor, Read};
 
-use anyhow::{Result, anyhow, bail, ensure};
-use csv::{ByteRecord, ReaderBuilder, StringRecord};
+use anyhow::{Error, Result, anyhow, bail, ensure};
+use csv::{ByteRecord, StringRecord};
 
+use super::csv_dialect::{CsvOptions, reader};
 use super::csv_output::unescaped;
 use super::input;
-use super::numeral::Numeral;
+use super::rejects::BadRecord;
 
 /// How much is examined to find the delimiter and the decimal mark.
 const SAMPLE_BYTES: u64 = 1 << 20;
-const DELIMITERS: [u8; 4] = *b",;\t|";
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "CSV")]
-pub struct CsvOptions {
-    /// The character between cells, or `tab`. Otherwise, the one that the header uses
-    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
-    delimiter: Option<u8>,
-    /// The character before a number's fraction. Otherwise, the one that the first rows use
-    #[arg(long, value_name = "CHAR", value_parser = [".", ","])]
-    decimal_mark: Option<String>,
+#[derive(Default)]
+pub struct Row {
+    pub cells: StringRecord,
+    /// The line on which it starts.
+    pub line: usize,
+    /// As it is in the file, without its line ending.
+    pub text: Vec<u8>,
+    /// Why it has no valid cells.
+    fault: Option<String>,
 }
 
-impl CsvOptions {
-    pub fn is_given(&self) -> bool {
-        self.delimiter.is_some() || self.decimal_mark.is_some()
+impl Row {
+    /// The number of cells, without the empty ones at the end.
+    fn used_width(&self) -> usize {
+        self.cells.len() - self.cells.iter().rev().take_while(|it| it.trim().is_empty()).count()
     }
-}
 
-fn delimiter(text: &str) -> Result<u8> {
-    match text.as_bytes() {
-        b"tab" | b"\\t" => Ok(b'\t'),
-        &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
-        _ => bail!("expected one ASCII character, or `tab`"),
+    fn check(&self) -> Result<()> {
+        self.fault.as_ref().map_or(Ok(()), |fault| bail!("{fault}"))
     }
 }
 
 pub struct CsvRows<'a> {
     reader: csv::Reader<Recorder<'a>>,
-    /// The names of the columns. It is empty only if the input is.
-    pub header: Vec<String>,
-    header_line: usize,
-    /// The cells of the current row.
-    pub cells: StringRecord,
-    /// The line on which the current row starts.
-    pub line: usize,
-    /// How many line feeds and carriage returns have been passed. A file may use either or both.
-    line_ends: [usize; 2],
+    pub delimiter: u8,
     /// `None` if the file does not show which it uses.
     pub decimal_mark: Option<char>,
+    /// The names of the columns. It is empty only if the input is.
+    pub header: Vec<String>,
+    pub header_row: Row,
+    /// The current row.
+    pub row: Row,
+    /// How many rows at the end [`Self::advance`] leaves out.
+    pub footer_rows: usize,
+    /// The rows that have been read ahead, since they may be the footer.
+    ahead: VecDeque<Row>,
+    /// How many line feeds and carriage returns have been passed. A file may use either or both.
+    line_ends: [usize; 2],
+    /// An earlier row, whose buffers are used again.
+    spare: Row,
 }
 
 impl<'a> CsvRows<'a> {
@@ -58,34 +61,34 @@ impl<'a> CsvRows<'a> {
     pub fn new(source: impl Read + 'a, options: &CsvOptions, max_row_bytes: usize) -> Result<Self> {
         let (mut source, mut sample) = (input::text(source), Vec::new());
         source.by_ref().take(SAMPLE_BYTES).read_to_end(&mut sample)?;
-        let stated = take_sep_line(&mut sample);
-        let delimiter = options.delimiter.or(stated).map_or_else(|| find_delimiter(&sample), Ok)?;
-        let decimal_mark = match &options.decimal_mark {
-            Some(mark) => mark.chars().next(),
-            None => find_decimal_mark(&sample, delimiter),
-        };
-        let source = Box::new(Cursor::new(sample).chain(source));
-        let recorder = Recorder { source, bytes: Vec::new(), taken: 0, max_row_bytes };
+        let (delimiter, decimal_mark) = options.separators(&mut sample)?;
+        let recorder = Recorder::new(Cursor::new(sample).chain(source), max_row_bytes);
         let mut rows = Self {
             reader: reader(recorder, delimiter),
-            header: Vec::new(),
-            header_line: 0,
-            cells: StringRecord::new(),
-            line: 0,
-            line_ends: [0; 2],
+            delimiter,
             decimal_mark,
+            header: Vec::new(),
+            header_row: Row::default(),
+            row: Row::default(),
+            footer_rows: options.footer_rows.unwrap_or(0),
+            ahead: VecDeque::new(),
+            line_ends: [0; 2],
+            spare: Row::default(),
         };
-        while rows.header.is_empty() && rows.read_row()? {
-            let names = rows.cells.iter().take(rows.used_width());
+        while rows.header.is_empty()
+            && let Some(row) = rows.read_row()?
+        {
+            row.check()?;
+            let names = row.cells.iter().take(row.used_width());
             rows.header = names.map(|name| unescaped(name.trim()).to_owned()).collect();
-            rows.header_line = rows.line;
+            rows.header_row = row;
         }
         rows.check_header()?;
         Ok(rows)
     }
 
     fn check_header(&self) -> Result<()> {
-        let (line, mut seen) = (self.line, std::collections::HashMap::new());
+        let (line, mut seen) = (self.header_row.line, std::collections::HashMap::new());
         for (number, name) in (1..).zip(&self.header) {
             ensure!(
                 !name.contains('\0'),
@@ -100,127 +103,114 @@ impl<'a> CsvRows<'a> {
         Ok(())
     }
 
-    /// Moves to the next row that is not blank. Returns false at the end.
+    /// Moves to the next row that is not blank. Returns false at the end, or at the footer.
     pub fn advance(&mut self) -> Result<bool> {
-        if !self.read_row()? {
-            return Ok(false);
+        while self.ahead.len() <= self.footer_rows {
+            let Some(row) = self.read_row()? else { return Ok(false) };
+            self.ahead.push_back(row);
         }
-        let (line, header_line, width) = (self.line, self.header_line, self.header.len());
-        let count = self.cells.len().min(self.used_width().max(width));
+        Ok(self.advance_in_footer())
+    }
+
+    /// Moves to the next of the rows that [`Self::advance`] has left out, if there is one.
+    pub fn advance_in_footer(&mut self) -> bool {
+        let Some(row) = self.ahead.pop_front() else { return false };
+        self.spare = std::mem::replace(&mut self.row, row);
+        true
+    }
+
+    /// Fails unless the current row is valid CSV with a cell for each column.
+    pub fn check_row(&self) -> Result<()> {
+        self.row.check()?;
+        let (line, header_line, width) = (self.row.line, self.header_row.line, self.header.len());
+        let count = match self.row.cells.len() {
+            count if count > width => self.row.used_width().max(width),
+            count => count,
+        };
         ensure!(
             count == width,
             "line {line}: the number of cells is {count}, but {width} in the header on line \
              {header_line}: remove any title or note, name every column, and quote cells that \
              hold the delimiter, or give --delimiter"
         );
-        Ok(true)
+        Ok(())
     }
 
-    /// The number of cells, without the empty ones at the end.
-    fn used_width(&self) -> usize {
-        self.cells.len() - self.cells.iter().rev().take_while(|it| it.trim().is_empty()).count()
+    /// The current row, as one that cannot be written.
+    pub fn bad_row(&self, reason: Error) -> BadRecord<'_> {
+        let header = Some(&self.header_row.text[..]);
+        BadRecord { line: self.row.line, text: &self.row.text, header, reason }
     }
 
-    fn read_row(&mut self) -> Result<bool> {
+    /// Reads the next row that is not blank.
+    fn read_row(&mut self) -> Result<Option<Row>> {
+        let mut row = std::mem::take(&mut self.spare);
         loop {
-            let mut record = std::mem::take(&mut self.cells).into_byte_record();
+            let mut record = row.cells.into_byte_record();
             let start = self.reader.position().byte();
             let next_line = self.line_ends[0].max(self.line_ends[1]) + 1;
             let read = self.reader.read_byte_record(&mut record);
             if !read.map_err(|error| anyhow!("line {next_line}: {error}"))? {
-                return Ok(false);
+                return Ok(None);
             }
             let length = self.reader.position().byte() - start;
+            let max_row_bytes = self.reader.get_ref().max_row_bytes;
             let raw = self.reader.get_mut().next_bytes(length as usize);
-            let empty_lines = raw.iter().take_while(|byte| b"\r\n".contains(byte)).count();
-            let ends_after = |bytes| {
-                let count = |byte| bytecount::count(bytes, byte);
-                [self.line_ends[0] + count(b'\n'), self.line_ends[1] + count(b'\r')]
+            let (empty_lines, raw) =
+                raw.split_at(raw.iter().take_while(|it| is_line_end(it)).count());
+            let quotes = bytecount::count(raw, b'"');
+            // An open quote takes in the rest of the input. The row is cut at that quote's line,
+            // and what follows is read again.
+            let open_quote = (quotes % 2 == 1).then(|| find_open_quote(raw, &record)).flatten();
+            let line_end = |at| Some(at + raw[at..].iter().position(is_line_end)?);
+            let (raw, rest) = raw.split_at(open_quote.and_then(line_end).unwrap_or(raw.len()));
+            let (text, ending) =
+                raw.split_at(raw.len() - raw.iter().rev().take_while(|it| is_line_end(it)).count());
+
+            count_line_ends(empty_lines, &mut self.line_ends);
+            let line = self.line_ends[0].max(self.line_ends[1]) + 1;
+            // Only quotes can hold a line ending.
+            count_line_ends(if quotes > 0 { raw } else { ending }, &mut self.line_ends);
+            text.clone_into(&mut row.text);
+            if open_quote.is_some() {
+                let rest = Recorder::new(Cursor::new(rest.to_vec()), max_row_bytes);
+                self.reader = reader(rest, self.delimiter);
+            }
+            let cells = match StringRecord::from_byte_record(record) {
+                _ if open_quote.is_some() => Err(format!("line {line}: a quote is never closed")),
+                cells => cells.map_err(|error| {
+                    format!(
+                        "line {line}, cell {}: this is not UTF-8, and may be Windows-1252: save it \
+                         as CSV in UTF-8",
+                        error.utf8_error().field() + 1
+                    )
+                }),
             };
-            let [feeds, returns] = ends_after(&raw[..empty_lines]);
-            (self.line, self.line_ends) = (feeds.max(returns) + 1, ends_after(raw));
-            let line = self.line;
-            ensure!(!has_open_quote(raw, &record), "line {line}: a quote is never closed");
-            let has_quotes = raw.contains(&b'"');
-            self.cells = StringRecord::from_byte_record(record).map_err(|error| {
-                anyhow!(
-                    "line {line}, cell {}: this is not UTF-8, and may be Windows-1252: save it as \
-                     CSV in UTF-8",
-                    error.utf8_error().field() + 1
-                )
-            })?;
-            if has_quotes || self.used_width() > 0 {
-                return Ok(true);
+            (row.line, row.fault) = (line, cells.as_ref().err().cloned());
+            row.cells = cells.unwrap_or_default();
+            if quotes > 0 || row.fault.is_some() || row.used_width() > 0 {
+                return Ok(Some(row));
             }
         }
     }
 }
 
-fn reader<R: Read>(source: R, delimiter: u8) -> csv::Reader<R> {
-    ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(source)
+fn is_line_end(byte: &u8) -> bool {
+    matches!(byte, b'\r' | b'\n')
 }
 
-/// Whether the last cell runs from a quote to the end of the input. The parser accepts that.
-fn has_open_quote(raw: &[u8], record: &ByteRecord) -> bool {
-    let is_open = |cell: &[u8]| {
-        let escaped = cell.split(|&byte| byte == b'"').collect::<Vec<_>>().join(&b"\"\""[..]);
-        !cell.is_empty() && raw.strip_suffix(&escaped[..]).is_some_and(|it| it.ends_with(b"\""))
-    };
-    bytecount::count(raw, b'"') % 2 == 1 && record.iter().next_back().is_some_and(is_open)
+/// Adds the line feeds and the carriage returns of `bytes` to `counts`.
+fn count_line_ends(bytes: &[u8], counts: &mut [usize; 2]) {
+    counts[0] += bytecount::count(bytes, b'\n');
+    counts[1] += bytecount::count(bytes, b'\r');
 }
 
-/// The delimiter of Excel's `sep=;` line. The line is left empty, so that it is still counted.
-fn take_sep_line(sample: &mut Vec<u8>) -> Option<u8> {
-    let line = sample.split(|byte| b"\r\n".contains(byte)).next()?;
-    let bare = line.strip_prefix(b"\"").and_then(|it| it.strip_suffix(b"\"")).unwrap_or(line);
-    let (key, &[delimiter]) = bare.split_at_checked(4)? else { return None };
-    let length = key.eq_ignore_ascii_case(b"sep=").then_some(line.len())?;
-    sample.drain(..length);
-    Some(delimiter)
-}
-
-fn sample_rows(sample: &[u8], delimiter: u8) -> impl Iterator<Item = ByteRecord> {
-    let rows = reader(sample, delimiter).into_byte_records().map_while(Result::ok);
-    rows.filter(|row| !row.as_slice().trim_ascii().is_empty())
-}
-
-/// Prefers a delimiter that splits the header and the next rows evenly, then one that splits the
-/// header, and then one that splits the rows, which shows that the header is a title.
-fn find_delimiter(sample: &[u8]) -> Result<u8> {
-    let score = |delimiter| {
-        let widths: Vec<_> = sample_rows(sample, delimiter).take(20).map(|it| it.len()).collect();
-        match widths[..] {
-            [header, ref rows @ ..] if header > 1 => {
-                2 + u8::from(rows.iter().all(|&it| it == header))
-            }
-            [.., before, last] => u8::from(last > 1 && last == before),
-            _ => 0,
-        }
-    };
-    let scores = DELIMITERS.map(|delimiter| (delimiter, score(delimiter)));
-    let best = scores.iter().map(|&(_, score)| score).max();
-    let mut winners = scores.iter().filter(|&&(_, score)| Some(score) == best);
-    match (winners.next(), winners.next()) {
-        (Some(&(one, 3)), Some(&(other, _))) => bail!(
-            "the delimiter could be {:?} or {:?}: give --delimiter",
-            char::from(one),
-            char::from(other)
-        ),
-        (winner, _) => Ok(winner.map_or(b',', |&(delimiter, _)| delimiter)),
-    }
-}
-
-/// The mark of the numbers in which it cannot be a thousands separator, if they agree.
-fn find_decimal_mark(sample: &[u8], delimiter: u8) -> Option<char> {
-    if delimiter == b',' {
-        return Some('.');
-    }
-    let mark = |cell: &[u8]| {
-        Numeral::parse(str::from_utf8(cell).ok()?.trim()).filter(|it| !it.is_ambiguous())?.mark
-    };
-    let rows = sample_rows(sample, delimiter).skip(1);
-    let mut marks = rows.flat_map(|row| row.iter().filter_map(mark).collect::<Vec<_>>());
-    marks.next().filter(|&first| marks.all(|mark| mark == first))
+/// Where the last cell starts, if it runs from a quote to the end of the input. The parser accepts
+/// that.
+fn find_open_quote(raw: &[u8], record: &ByteRecord) -> Option<usize> {
+    let cell = record.iter().next_back().filter(|cell| !cell.is_empty())?;
+    let escaped = cell.split(|&byte| byte == b'"').collect::<Vec<_>>().join(&b"\"\""[..]);
+    Some(raw.strip_suffix(&escaped[..])?.strip_suffix(b"\"")?.len())
 }
 
 /// Keeps the bytes that the parser has read, since it tells neither quotes nor empty lines.
@@ -232,7 +222,11 @@ struct Recorder<'a> {
     max_row_bytes: usize,
 }
 
-impl Recorder<'_> {
+impl<'a> Recorder<'a> {
+    fn new(source: impl Read + 'a, max_row_bytes: usize) -> Self {
+        Self { source: Box::new(source), bytes: Vec::new(), taken: 0, max_row_bytes }
+    }
+
     fn next_bytes(&mut self, length: usize) -> &[u8] {
         self.taken += length;
         &self.bytes[self.taken - length..self.taken]

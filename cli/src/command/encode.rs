@@ -12,7 +12,7 @@ use avro_serde_registry::IdLocation;
 
 use super::delimited::{self, Delimiters};
 use super::files::{self, Kind};
-use super::formats::Formats;
+use super::formats::{self, Formats, Parsing};
 use super::framing::{self, Framing};
 use super::input::{self, Input};
 use super::settings::Settings;
@@ -36,18 +36,10 @@ pub struct Encode {
     #[arg(long, value_enum)]
     framing: Option<Framing>,
     /// How the records are written. Otherwise, the format that they fit
-    #[arg(short, long)]
-    format: Option<Format>,
+    #[arg(short, long, value_parser = formats::json_formats())]
+    format: Option<json::Format>,
     #[command(flatten)]
     delimiters: Delimiters,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    /// Plain JSON: a union's branch is chosen by fit
-    Json,
-    /// Avro's JSON encoding
-    AvroJson,
 }
 
 struct Encoding<'a> {
@@ -68,13 +60,9 @@ impl Encode {
             "standard output is a terminal, and Avro is binary: use --hex, --base64, or a pipe"
         );
         let ((schema, writer), limits) = (self.writer(settings)?, settings.limits());
-        let format = self.format.map(|format| match format {
-            Format::Json => json::Format::Plain,
-            Format::AvroJson => json::Format::Avro,
-        });
         let root = schema.root();
         let mut encoding = Encoding {
-            formats: Formats::new(&schema, format, limits),
+            formats: Formats::new(&schema, self.format, Parsing::strict(limits)),
             writer: writer.map(|writer| writer.with_limits(limits)),
             is_nullable: root.branches().chain([root]).any(|ty| ty.kind() == TypeKind::Null),
             delimiters: &self.delimiters,

@@ -1,15 +1,79 @@
-//! Turns JSON records into datums, and detects whether they are plain JSON or Avro's encoding.
+//! The formats of input records. Turns JSON records into datums, and detects whether they are plain
+//! JSON or Avro's encoding.
 
 use std::ops::Range;
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use avro_serde::json::{Format, FromJson};
 use avro_serde::{Error, ErrorKind, Limits, Schema};
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::schema_walk;
 
 /// How many bytes of datums may wait for a record that rules a format out.
 const MAX_UNDECIDED_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum InputFormat {
+    /// Plain JSON: no union wrappers, and times and decimals as text
+    Json,
+    /// Avro's JSON encoding
+    AvroJson,
+    /// A header that names the columns, and a row for each record
+    Csv,
+    /// An Arrow IPC stream or file
+    Arrow,
+    /// A Parquet file
+    Parquet,
+}
+
+impl InputFormat {
+    pub fn of_extension(path: &Path) -> Option<Self> {
+        match &*path.extension()?.to_str()?.to_ascii_lowercase() {
+            "csv" | "tsv" => Some(Self::Csv),
+            "arrow" | "arrows" | "feather" => Some(Self::Arrow),
+            "parquet" => Some(Self::Parquet),
+            _ => None,
+        }
+    }
+
+    pub fn json(self) -> Option<Format> {
+        match self {
+            Self::Json => Some(Format::Plain),
+            Self::AvroJson => Some(Format::Avro),
+            _ => None,
+        }
+    }
+}
+
+/// Parses a `--format` that can only be one of the two kinds of JSON.
+pub fn json_formats() -> impl TypedValueParser<Value = Format> {
+    let formats = InputFormat::value_variants().iter().filter(|format| format.json().is_some());
+    PossibleValuesParser::new(formats.filter_map(ValueEnum::to_possible_value))
+        .try_map(|name| InputFormat::from_str(&name, false)?.json().ok_or(name))
+}
+
+/// How records of JSON or CSV are parsed.
+#[derive(Clone, Copy)]
+pub struct Parsing {
+    pub limits: Limits,
+    pub drops_unknown_fields: bool,
+    /// Whether reading goes on after a bad record, which then must not affect the later ones.
+    pub sets_aside: bool,
+}
+
+impl Parsing {
+    pub fn strict(limits: Limits) -> Self {
+        Self { limits, drops_unknown_fields: false, sets_aside: false }
+    }
+
+    pub fn parser(self, schema: &Schema, format: Format) -> FromJson {
+        let parser = FromJson::new(schema, format).with_limits(self.limits);
+        if self.drops_unknown_fields { parser.drop_unknown_fields() } else { parser }
+    }
+}
 
 /// Parses each record in every format that has not been ruled out.
 pub struct Formats {
@@ -19,6 +83,7 @@ pub struct Formats {
     undecided: Option<String>,
     /// A record was not valid as plain JSON, but only by what may be a mistyped value.
     has_invalid_plain: bool,
+    sets_aside: bool,
 }
 
 /// One format, and the records as parsed in it.
@@ -30,18 +95,23 @@ struct Candidate {
 }
 
 impl Formats {
-    pub fn new(schema: &Schema, stated: Option<Format>, limits: Limits) -> Self {
+    pub fn new(schema: &Schema, stated: Option<Format>, parsing: Parsing) -> Self {
         let formats = match stated {
             None if schema_walk::has_two_json_forms(schema) => vec![Format::Plain, Format::Avro],
             stated => vec![stated.unwrap_or(Format::Plain)],
         };
         let candidate = |format| Candidate {
-            parser: FromJson::new(schema, format).with_limits(limits),
+            parser: parsing.parser(schema, format),
             bytes: Vec::new(),
             datums: Vec::new(),
         };
         let candidates = formats.into_iter().map(candidate).collect();
-        Self { candidates, undecided: None, has_invalid_plain: false }
+        Self {
+            candidates,
+            undecided: None,
+            has_invalid_plain: false,
+            sets_aside: parsing.sets_aside,
+        }
     }
 
     /// Parses the first value of `text`, and returns the text after it. Returns `None` if the text
@@ -85,8 +155,12 @@ impl Formats {
                 rest
             }
             (Err(plain), Some(Ok(rest))) if may_be_mistyped(&plain, text) => {
+                let hint = "if this is Avro's JSON encoding, give --format avro-json";
+                if self.sets_aside {
+                    self.candidates[1].remove_last();
+                    bail!("{}; {hint}", describe(&plain));
+                }
                 if !std::mem::replace(&mut self.has_invalid_plain, true) {
-                    let hint = "if this is Avro's JSON encoding, give --format avro-json";
                     self.undecided = Some(format!("{}; {hint}", describe(&plain)));
                 }
                 rest
@@ -138,6 +212,12 @@ impl Candidate {
         let rest = self.parser.take(text, &mut self.bytes)?;
         self.datums.push(start..self.bytes.len());
         Ok(rest)
+    }
+
+    fn remove_last(&mut self) {
+        if let Some(datum) = self.datums.pop() {
+            self.bytes.truncate(datum.start);
+        }
     }
 }
 

@@ -1,16 +1,51 @@
 //! Finds the records in JSON lines or a JSON array, without holding more than a few in memory.
 
+use std::cell::Cell;
 use std::io::Read;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Error, Result, anyhow, bail, ensure};
+use serde::de::IgnoredAny;
 
 use super::formats::Formats;
+use super::json_extent::{Extent, Rest};
+use super::rejects::{BadRecord, BadRecords};
 
 const CHUNK_BYTES: usize = 256 << 10;
-const WHITESPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 
 /// Gives the line and column of an offset in a record.
-type Locate<'a> = &'a dyn Fn(usize) -> String;
+pub type Locate<'a> = &'a dyn Fn(usize) -> String;
+
+/// What the records are given to.
+pub trait Consumer {
+    /// Reads the record at the start of `text`, as [`Formats::take`] does.
+    fn take<'t>(
+        &mut self,
+        text: &'t str,
+        is_last: bool,
+        locate: Locate<'_>,
+    ) -> Result<Option<&'t str>>;
+
+    /// Is called after each record. An error here ends the input, even if bad records are set aside.
+    fn end_record(&mut self) -> Result<()>;
+}
+
+/// Passes the datum of each record to a function.
+struct Datums<F>(Formats, F);
+
+impl<F: FnMut(&[u8]) -> avro_serde::Result<()>> Consumer for Datums<F> {
+    fn take<'t>(
+        &mut self,
+        text: &'t str,
+        is_last: bool,
+        locate: Locate<'_>,
+    ) -> Result<Option<&'t str>> {
+        self.0.take(text, is_last, locate)
+    }
+
+    fn end_record(&mut self) -> Result<()> {
+        self.0.drain(&mut self.1)
+    }
+}
 
 /// How records are laid out.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,8 +71,9 @@ pub struct JsonInput<R> {
     source: R,
     /// What has been read and not yet used.
     buffer: Vec<u8>,
-    /// Where `buffer` starts in the input.
-    start: Position,
+    /// An offset in `buffer` and its position. It only moves forward, so that locating many bad
+    /// records takes linear time.
+    known: Cell<(usize, Position)>,
     max_record_bytes: usize,
     is_at_end: bool,
     expected: Expected,
@@ -61,13 +97,18 @@ impl Position {
     }
 }
 
+impl std::fmt::Display for Position {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "line {}, column {}", self.line, self.column)
+    }
+}
+
 impl<R: Read> JsonInput<R> {
     pub fn new(source: R, layout: Layout, max_record_bytes: usize) -> Self {
-        let start = Position { line: 1, column: 1 };
         Self {
             source,
             buffer: Vec::new(),
-            start,
+            known: Cell::new((0, Position { line: 1, column: 1 })),
             max_record_bytes,
             is_at_end: false,
             expected: Expected::Top(layout),
@@ -76,36 +117,27 @@ impl<R: Read> JsonInput<R> {
 
     /// Calls `each` with the datum of every record.
     pub fn read(
-        mut self,
-        mut formats: Formats,
-        mut each: impl FnMut(&[u8]) -> avro_serde::Result<()>,
+        self,
+        formats: Formats,
+        bad: &mut BadRecords,
+        each: impl FnMut(&[u8]) -> avro_serde::Result<()>,
     ) -> Result<()> {
-        while self.read_chunk(|text, is_last, locate| {
-            let rest = formats.take(text, is_last, locate)?;
-            if rest.is_some() {
-                formats.drain(&mut each)?;
-            }
-            Ok(rest)
-        })? {}
-        formats.require_decision()
+        let mut datums = Datums(formats, each);
+        self.read_into(&mut datums, bad)?;
+        datums.0.require_decision()
     }
 
-    /// Reads some more input, and calls `take` at each record in it, with the arguments of
-    /// [`Formats::take`]. Returns false if there was no more.
-    pub fn read_chunk(
-        &mut self,
-        take: impl for<'t> FnMut(&'t str, bool, Locate<'_>) -> Result<Option<&'t str>>,
-    ) -> Result<bool> {
-        if self.is_at_end {
-            let is_closed = matches!(self.expected, Expected::Top(_));
-            ensure!(is_closed, "{}: the input ends before the array's `]`", self.place(0));
-            return Ok(false);
+    /// Gives every record to `consumer`, and those that it refuses to `bad`.
+    pub fn read_into(mut self, consumer: &mut impl Consumer, bad: &mut BadRecords) -> Result<()> {
+        while !self.is_at_end {
+            let length = self.fill()?;
+            let used = self.parse(length, consumer, bad)?;
+            self.known.set((0, self.position(used)));
+            self.buffer.drain(..used);
         }
-        let length = self.fill()?;
-        let used = self.parse(length, take)?;
-        self.start = self.start.after(&self.buffer[..used]);
-        self.buffer.drain(..used);
-        Ok(true)
+        let is_closed = matches!(self.expected, Expected::Top(_));
+        ensure!(is_closed, "{}: the input ends before the array's `]`", self.position(0));
+        Ok(())
     }
 
     /// Reads more input. Returns how much of the buffer can be parsed without splitting a number, a
@@ -115,7 +147,7 @@ impl<R: Read> JsonInput<R> {
         ensure!(
             self.buffer.len() <= longest,
             "{}: the record is over {longest} bytes long; to allow more, raise --max-block-bytes",
-            self.place(0)
+            self.position(0)
         );
         // Doubling keeps the time linear, though a long record is parsed anew after each read.
         let wanted = self.buffer.len().max(CHUNK_BYTES);
@@ -129,47 +161,112 @@ impl<R: Read> JsonInput<R> {
     fn parse(
         &mut self,
         length: usize,
-        mut take: impl for<'t> FnMut(&'t str, bool, Locate<'_>) -> Result<Option<&'t str>>,
+        consumer: &mut impl Consumer,
+        bad: &mut BadRecords,
     ) -> Result<usize> {
-        let mut rest = str::from_utf8(&self.buffer[..length]).map_err(|error| {
-            anyhow!(
-                "{}: this is not UTF-8: save the text as UTF-8",
-                self.place(error.valid_up_to())
-            )
-        })?;
+        let bytes = &self.buffer[..length];
+        let text = bad.are_refused().then(|| self.utf8(0, bytes)).transpose()?;
+        let mut at = 0;
         loop {
-            rest = rest.trim_start_matches(WHITESPACE);
-            let at = length - rest.len();
-            let Some(next) = rest.bytes().next() else { return Ok(at) };
-            (self.expected, rest) = match (self.expected, next) {
+            at += bytes[at..].iter().take_while(|byte| b" \t\r\n".contains(byte)).count();
+            let Some(&next) = bytes.get(at) else { return Ok(at) };
+            (self.expected, at) = match (self.expected, next) {
                 (Expected::Top(Layout::Array | Layout::Either), b'[') => {
-                    (Expected::FirstItem, &rest[1..])
+                    (Expected::FirstItem, at + 1)
                 }
                 (Expected::FirstItem | Expected::Separator, b']') => {
-                    (Expected::Top(Layout::Array), &rest[1..])
+                    (Expected::Top(Layout::Array), at + 1)
                 }
-                (Expected::Separator, b',') => (Expected::Item, &rest[1..]),
-                (Expected::Separator, _) => bail!("{}: expected `,` or `]`", self.place(at)),
+                (Expected::Separator, b',') => (Expected::Item, at + 1),
+                (Expected::Separator, _) => bail!("{}: expected `,` or `]`", self.position(at)),
                 (Expected::Top(Layout::Array), _) => {
-                    bail!("{}: expected an array of records", self.place(at))
+                    bail!("{}: expected an array of records", self.position(at))
                 }
                 (expected, _) => {
-                    let locate = |offset| self.place(at + offset);
-                    let Some(after) = take(rest, self.is_at_end, &locate)? else {
-                        return Ok(at);
+                    let is_item = !matches!(expected, Expected::Top(_));
+                    let extent = match text {
+                        Some(text) => {
+                            let locate = |offset| self.locate(at, offset);
+                            let rest = consumer.take(&text[at..], self.is_at_end, &locate)?;
+                            rest.map(|rest| Extent::Closed(length - at - rest.len()))
+                        }
+                        None => {
+                            let rest =
+                                Rest { text: &bytes[at..], is_last: self.is_at_end, is_item };
+                            self.take_or_set_aside(at, &rest, consumer, bad)?
+                        }
                     };
-                    match expected {
-                        Expected::Top(_) => (Expected::Top(Layout::Values), after),
-                        _ => (Expected::Separator, after),
+                    let Some(extent) = extent else { return Ok(at) };
+                    consumer.end_record()?;
+                    match (extent, is_item) {
+                        (Extent::Closed(length), true) => (Expected::Separator, at + length),
+                        // Its lines include the comma.
+                        (Extent::Malformed(length), true) => (Expected::FirstItem, at + length),
+                        (Extent::Closed(length) | Extent::Malformed(length), false) => {
+                            (Expected::Top(Layout::Values), at + length)
+                        }
                     }
                 }
             };
         }
     }
 
-    fn place(&self, offset: usize) -> String {
-        let Position { line, column } =
-            self.start.after(&self.buffer[..offset.min(self.buffer.len())]);
-        format!("line {line}, column {column}")
+    /// Handles the record at `at`. Returns `None` if more input is needed.
+    fn take_or_set_aside(
+        &self,
+        at: usize,
+        rest: &Rest<'_>,
+        consumer: &mut impl Consumer,
+        bad: &mut BadRecords,
+    ) -> Result<Option<Extent>> {
+        let Some(extent) = rest.extent(|| self.position(at).column - 1) else { return Ok(None) };
+        let (text, outcome) = match extent {
+            Extent::Closed(length) => {
+                let (text, locate) = (&rest.text[..length], |offset| self.locate(at, offset));
+                (
+                    text,
+                    self.utf8(at, text).and_then(|it| consumer.take(it, true, &locate)).map(drop),
+                )
+            }
+            Extent::Malformed(length) => {
+                let mut text = &rest.text[..length];
+                while let [start @ .., b'\r' | b'\n'] = text {
+                    text = start;
+                }
+                let text = text.strip_suffix(b",").filter(|_| rest.is_item).unwrap_or(text);
+                (text, Err(self.syntax_error(at, text)))
+            }
+        };
+        if let Err(reason) = outcome {
+            bad.add(BadRecord { line: self.position(at).line, text, header: None, reason })?;
+        }
+        Ok(Some(extent))
+    }
+
+    fn syntax_error(&self, at: usize, text: &[u8]) -> Error {
+        let cause = serde_json::from_slice::<IgnoredAny>(text).err();
+        let cause = cause.map_or(String::new(), |cause| format!(": in this record, {cause}"));
+        anyhow!("{}: the JSON is not valid{cause}", self.position(at))
+    }
+
+    /// The text of the `bytes` at `at`.
+    fn utf8<'t>(&self, at: usize, bytes: &'t [u8]) -> Result<&'t str> {
+        str::from_utf8(bytes).map_err(|error| {
+            let place = self.locate(at, error.valid_up_to());
+            anyhow!("{place}: this is not UTF-8: save the text as UTF-8")
+        })
+    }
+
+    /// The position of `at`, which must not precede that of an earlier call.
+    fn position(&self, at: usize) -> Position {
+        let (offset, known) = self.known.get();
+        let position = known.after(&self.buffer[offset..at]);
+        self.known.set((at, position));
+        position
+    }
+
+    /// The line and the column of `offset` in the record at `at`.
+    fn locate(&self, at: usize, offset: usize) -> String {
+        self.position(at).after(&self.buffer[at..self.buffer.len().min(at + offset)]).to_string()
     }
 }

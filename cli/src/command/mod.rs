@@ -5,39 +5,51 @@ mod check;
 mod concat;
 mod count;
 mod decode;
+mod diff;
 mod encode;
 mod generate;
 mod idl;
 mod info;
+mod random;
 mod rpc;
 mod schema;
 mod verify;
 mod write;
 
+mod answer;
+mod arrow_limits;
 mod batch_input;
 mod batch_output;
+mod csv_cells;
+mod csv_dialect;
 mod csv_inference;
 mod csv_input;
 mod csv_output;
 mod csv_rows;
+mod csv_totals;
 mod definitions;
 mod delimited;
 mod files;
 mod formats;
 mod framing;
 mod hex_input;
+mod history;
 mod input;
 mod inputs;
+mod json_extent;
 mod json_inference;
 mod json_input;
+mod json_paths;
 mod kcat;
 mod lookahead;
 mod numeral;
 mod output;
+mod parquet_limits;
 mod parquet_types;
 mod pretty;
 mod printer;
 mod registry;
+mod rejects;
 mod replacement;
 mod schema_walk;
 mod selection;
@@ -94,6 +106,10 @@ enum Command {
     Encode(encode::Encode),
     /// Report whether a schema reads another's data, or a client can call a server; exit 1 if not
     Check(check::Check),
+    /// List what changed between two schemas; exit 1 if old data is lost or unreadable
+    Diff(diff::Diff),
+    /// Make seeded, valid records for a schema
+    Random(random::Random),
     /// Print Rust types for schemas
     Generate(generate::Generate),
     /// Print the JSON of an IDL file's protocol or schema
@@ -154,6 +170,8 @@ impl Arguments {
             Command::Decode(command) => command.run(settings),
             Command::Encode(command) => command.run(settings),
             Command::Check(command) => return command.run(settings).map(Outcome::Exit),
+            Command::Diff(command) => return command.run(settings).map(Outcome::Exit),
+            Command::Random(command) => return command.run(settings).map(Outcome::Commit),
             Command::Generate(command) => command.run(settings),
             Command::Idl(command) => command.run(settings),
             Command::Rpc(command) => return command.run(settings).map(Outcome::Exit),

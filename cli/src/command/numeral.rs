@@ -1,11 +1,15 @@
 //! Numbers as they are written in CSV and JSON, and the type that keeps their digits.
 
-use std::fmt;
+use std::io::Write;
 
 use avro_serde_arrow::arrow_schema::{DECIMAL256_MAX_PRECISION, DataType};
 
-/// The parts of a decimal number's text. It is displayed as JSON.
+/// A double gives back any number of this many digits.
+const SAFE_DIGITS: usize = f64::DIGITS as usize;
+
+/// The parts of a decimal number's text.
 pub struct Numeral<'a> {
+    text: &'a str,
     sign: &'a str,
     whole: &'a str,
     /// `.` or `,`.
@@ -19,22 +23,62 @@ fn split_sign(text: &str) -> (&str, &str) {
     text.split_at(text.starts_with(['+', '-']).into())
 }
 
-fn is_digits(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_digit())
+fn split_digits(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
+}
+
+/// The digits of a number's text before any exponent, without the zeros at both ends.
+fn significant_digits(text: &[u8]) -> &[u8] {
+    let mantissa = text.split(|byte| byte.eq_ignore_ascii_case(&b'e')).next().unwrap_or(text);
+    let is_significant = |byte: &u8| matches!(byte, b'1'..=b'9');
+    let ends =
+        mantissa.iter().position(is_significant).zip(mantissa.iter().rposition(is_significant));
+    ends.map_or(&[], |(first, last)| &mantissa[first..=last])
 }
 
 impl<'a> Numeral<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         let (sign, rest) = split_sign(text);
-        let (digits, exponent) = rest.split_at(rest.find(['e', 'E']).unwrap_or(rest.len()));
-        let (whole, fraction) = digits.split_once(['.', ',']).unwrap_or((digits, ""));
-        let power = exponent.get(1..).map(|power| split_sign(power).1);
-        let is_valid = is_digits(whole)
-            && is_digits(fraction)
-            && whole.len() + fraction.len() > 0
-            && power.is_none_or(|power| !power.is_empty() && is_digits(power));
-        let mark = digits[whole.len()..].chars().next();
-        is_valid.then_some(Self { sign, whole, mark, fraction, exponent })
+        let (whole, rest) = split_digits(rest);
+        let mark = rest.bytes().next().filter(|it| matches!(it, b'.' | b',')).map(char::from);
+        let (fraction, exponent) = split_digits(&rest[usize::from(mark.is_some())..]);
+        let is_power =
+            |power| matches!(split_digits(split_sign(power).1), (digits, "") if !digits.is_empty());
+        let is_valid = whole.len() + fraction.len() > 0
+            && (exponent.is_empty() || exponent.strip_prefix(['e', 'E']).is_some_and(is_power));
+        is_valid.then_some(Self { text, sign, whole, mark, fraction, exponent })
+    }
+
+    /// Whether it has no mark and no exponent.
+    pub fn is_integer(&self) -> bool {
+        self.mark.is_none() && self.exponent.is_empty()
+    }
+
+    /// Whether it is an integer of 64 bits.
+    pub fn is_long(&self) -> bool {
+        self.is_integer() && (self.whole.len() < 19 || self.text.parse::<i64>().is_ok())
+    }
+
+    /// The nearest double.
+    pub fn to_double(&self) -> f64 {
+        let parsed = match self.mark {
+            Some(',') => self.text.replace(',', ".").parse(),
+            _ => self.text.parse(),
+        };
+        parsed.unwrap_or(f64::NAN)
+    }
+
+    /// Appends it in JSON's grammar, which has no plus sign, leading zero or bare point.
+    pub fn append_json(&self, json: &mut Vec<u8>) {
+        let or_zero =
+            |digits: &'a str| if digits.is_empty() { &b"0"[..] } else { digits.as_bytes() };
+        json.extend((self.sign == "-").then_some(b'-'));
+        json.extend_from_slice(or_zero(self.whole.trim_start_matches('0')));
+        if self.mark.is_some() {
+            json.push(b'.');
+            json.extend_from_slice(or_zero(self.fraction));
+        }
+        json.extend_from_slice(self.exponent.as_bytes());
     }
 
     /// Whether the mark could also be a thousands separator, as in `1,234`.
@@ -54,35 +98,29 @@ impl<'a> Numeral<'a> {
 
     /// Whether a double gives these digits back.
     fn fits_double(&self) -> bool {
-        if self.mark.is_none() && self.exponent.is_empty() {
+        if self.exponent.is_empty() && self.whole.len() + self.fraction.len() <= SAFE_DIGITS {
+            return true;
+        }
+        if self.is_integer() {
             return self.whole.parse::<u64>().is_ok_and(|number| number <= 1 << 53);
         }
-        let digits = format!("{}{}", self.whole, self.fraction);
-        let digits = digits.trim_matches('0');
-        let Ok(number) = self.to_string().parse::<f64>().map(f64::abs) else { return false };
-        let has_digits = |printed: String| {
-            printed.split_once('e').is_some_and(|(it, _)| it.replace('.', "") == digits)
-        };
-        digits.is_empty()
-            || digits.len() <= f64::DIGITS as usize && number.is_normal()
-            || has_digits(format!("{number:e}"))
-            || digits.len() <= 19 && has_digits(format!("{number:.*e}", digits.len() - 1))
-    }
-}
-
-impl fmt::Display for Numeral<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (sign, whole) = (self.sign.trim_matches('+'), self.whole.trim_start_matches('0'));
-        write!(f, "{sign}{whole:0>1}")?;
-        if self.mark.is_some() {
-            write!(f, ".{:0>1}", self.fraction)?;
+        let digits = |text| significant_digits(text).iter().copied().filter(u8::is_ascii_digit);
+        let (count, number) = (digits(self.text.as_bytes()).count(), self.to_double().abs());
+        if count == 0 || count <= SAFE_DIGITS && number.is_normal() {
+            return true;
         }
-        f.write_str(self.exponent)
+        // The unused end of each buffer holds no digit, so it is not significant.
+        let (mut shortest, mut rounded) = ([0; 32], [0; 32]);
+        let has_digits = |printed| digits(printed).eq(digits(self.text.as_bytes()));
+        serde_json::to_writer(&mut shortest[..], &number).is_ok() && has_digits(&shortest)
+            || count <= 19
+                && write!(&mut rounded[..], "{number:.*e}", count - 1).is_ok()
+                && has_digits(&rounded)
     }
 }
 
 /// The most digits that the numbers of one field have.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Digits {
     pub has_numbers: bool,
     exceeds_double: bool,

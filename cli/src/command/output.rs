@@ -55,6 +55,11 @@ impl Destination {
             .fold(builder, |builder, (key, value)| builder.metadata(key, value))
     }
 
+    /// Whether an option is given that only a container file has.
+    pub fn has_container_options(&self) -> bool {
+        self.codec.is_some() || self.level.is_some() || !self.metadata.is_empty()
+    }
+
     /// Starts the file. `--codec` overrides `codec`.
     pub fn create(&self, options: WriterBuilder, codec: Codec) -> Result<Writer<Output>> {
         let codec = self.codec.unwrap_or(codec);

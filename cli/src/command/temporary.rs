@@ -1,36 +1,40 @@
 //! The temporary file behind `--output`. It is removed on an error, and when a signal such as
 //! Ctrl-C ends the process.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use tempfile::TempPath;
 
-/// The path is global so that the thread which waits for signals can remove it. A command has at
-/// most one output.
-static PATH: Mutex<Option<TempPath>> = Mutex::new(None);
+/// The paths are global so that the thread which waits for signals can remove them.
+static PATHS: Mutex<BTreeMap<PathBuf, TempPath>> = Mutex::new(BTreeMap::new());
+static IS_WATCHING_SIGNALS: AtomicBool = AtomicBool::new(false);
 static IS_INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
-fn lock_path() -> MutexGuard<'static, Option<TempPath>> {
-    PATH.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock_paths() -> MutexGuard<'static, BTreeMap<PathBuf, TempPath>> {
+    PATHS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub struct TemporaryFile(pub File);
+pub struct TemporaryFile(pub File, PathBuf);
 
 impl TemporaryFile {
     pub fn new_in(folder: &Path) -> io::Result<Self> {
-        remove_on_signals()?;
-        let mut slot = lock_path();
+        if !IS_WATCHING_SIGNALS.swap(true, Ordering::Relaxed) {
+            remove_on_signals()?;
+        }
+        let mut paths = lock_paths();
         // These are the permissions of any new file. `tempfile` alone would make it private.
         let (file, path) = tempfile::Builder::new()
             .prefix(".avro-serde-")
             .make_in(folder, |path| File::create_new(path))?
             .into_parts();
-        *slot = Some(path);
-        Ok(Self(file))
+        let key = path.to_path_buf();
+        paths.insert(key.clone(), path);
+        Ok(Self(file, key))
     }
 
     /// Passes the path to `publish`. A signal that arrives meanwhile waits until that returns.
@@ -40,14 +44,14 @@ impl TemporaryFile {
         while IS_INTERRUPTED.load(Ordering::SeqCst) {
             std::thread::park();
         }
-        let mut slot = lock_path();
-        publish(slot.take().ok_or(io::ErrorKind::NotFound)?)
+        let mut paths = lock_paths();
+        publish(paths.remove(&self.1).ok_or(io::ErrorKind::NotFound)?)
     }
 }
 
 impl Drop for TemporaryFile {
     fn drop(&mut self) {
-        *lock_path() = None;
+        lock_paths().remove(&self.1);
     }
 }
 
@@ -71,8 +75,8 @@ fn remove_on_signals() -> io::Result<()> {
     }
     std::thread::Builder::new().spawn(move || {
         for signal in &mut signals {
-            let mut slot = lock_path();
-            *slot = None;
+            let mut paths = lock_paths();
+            paths.clear();
             // The shell must see that the signal ended the process, or a script would go on.
             _ = signal_hook::low_level::emulate_default_handler(signal);
         }
@@ -84,8 +88,8 @@ fn remove_on_signals() -> io::Result<()> {
 fn remove_on_signals() -> io::Result<()> {
     let handler = || {
         IS_INTERRUPTED.store(true, Ordering::SeqCst);
-        let mut slot = lock_path();
-        *slot = None;
+        let mut paths = lock_paths();
+        paths.clear();
         std::process::exit(130);
     };
     ctrlc::set_handler(handler).map_err(io::Error::other)

@@ -1,24 +1,30 @@
 //! `avro-serde write`.
 
-use std::io::Write as _;
+use std::collections::VecDeque;
+use std::io::{Read, Write as _};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use avro_serde::container::{Codec, Writer};
 use avro_serde::schema::TypeKind;
 use avro_serde::{Limits, Schema, json};
 use avro_serde_arrow::BatchWriter;
+use same_file::is_same_file;
 
 use super::batch_input::BatchInput;
-use super::csv_rows::{CsvOptions, CsvRows};
+use super::csv_dialect::CsvOptions;
+use super::csv_inference::CsvInference;
+use super::csv_input;
+use super::csv_rows::CsvRows;
 use super::files::{self, Kind};
-use super::formats::Formats;
+use super::formats::{Formats, InputFormat, Parsing};
 use super::input::{self, Input};
 use super::inputs::{self, Inputs};
+use super::json_inference::JsonInference;
 use super::json_input::{JsonInput, Layout};
 use super::output::{Destination, Output};
+use super::rejects::BadRecords;
 use super::settings::Settings;
-use super::{csv_inference, csv_input, json_inference};
 
 /// The start of a block of one record, whose one byte never comes.
 const CUT_BLOCK: [u8; 2] = [2, 2];
@@ -33,90 +39,128 @@ pub struct Write {
     schema: Option<PathBuf>,
     /// How the records are written. Otherwise, as the file's extension says, or the JSON that they fit
     #[arg(short, long)]
-    format: Option<Format>,
+    format: Option<InputFormat>,
     /// The input is one array of records. Needed only if a record can itself be an array
     #[arg(long)]
     array: bool,
+    /// Set bad records of JSON or CSV aside in this file, each with its reason, and go on
+    #[arg(long, value_name = "FILE")]
+    rejects: Option<PathBuf>,
+    /// Drop the keys of JSON and the columns of CSV that the schema has no field for
+    #[arg(long, visible_alias = "drop-unknown-keys", requires = "schema")]
+    drop_unknown_fields: bool,
     #[command(flatten)]
     destination: Destination,
     #[command(flatten)]
     csv: CsvOptions,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    /// Plain JSON: a union's branch is chosen by fit
-    Json,
-    /// Avro's JSON encoding
-    AvroJson,
-    /// A header that names the columns, and a row for each record
-    Csv,
-    /// An Arrow IPC stream or file
-    Arrow,
-    /// A Parquet file
-    Parquet,
+/// A run of the command.
+struct Job<'a> {
+    options: &'a Write,
+    /// `None` for JSON in whichever format it fits.
+    format: Option<InputFormat>,
+    limits: Limits,
+    bad: BadRecords,
+    /// For an inferred schema, the same with its fields named as in the JSON.
+    as_in_json: Option<Schema>,
+    /// For each CSV file that is still to be written, the line of any totals that inference found.
+    total_lines: VecDeque<Option<usize>>,
 }
-
-impl Format {
-    /// The format that the extensions of all `paths` agree on.
-    fn of_extensions(paths: &[PathBuf]) -> Result<Option<Self>> {
-        let Some(first) = paths.first() else { return Ok(None) };
-        let format = Self::of_extension(first);
-        if let Some(other) = paths.iter().find(|path| Self::of_extension(path) != format) {
-            let (first, other) = (first.display(), other.display());
-            bail!(
-                "{first} and {other} seem to have different formats: give a pattern, or --format"
-            );
-        }
-        Ok(format)
-    }
-
-    fn of_extension(path: &Path) -> Option<Self> {
-        match &*path.extension()?.to_str()?.to_ascii_lowercase() {
-            "csv" | "tsv" => Some(Self::Csv),
-            "arrow" | "arrows" | "feather" => Some(Self::Arrow),
-            "parquet" => Some(Self::Parquet),
-            _ => None,
-        }
-    }
-}
-
-/// Adds all records of the input to a file, and finishes it even if that fails. Returns both results.
-type Records<'a> = Box<dyn FnOnce(Writer<Output>) -> (Result<()>, avro_serde::Result<Output>) + 'a>;
 
 impl Write {
     /// Returns the finished output, for the caller to commit.
     pub fn run(self, settings: &Settings) -> Result<Output> {
         let paths =
             files::expand_for_output(&self.inputs, Kind::Records, &self.destination.output)?;
-        let format =
-            self.format.map_or_else(|| Format::of_extensions(&paths), |it| Ok(Some(it)))?;
-        let is_json = matches!(format, None | Some(Format::Json | Format::AvroJson));
+        let (format, limits) = (self.format(&paths)?, settings.limits());
+        self.check_rejects_path(&paths)?;
+        let schema = self.schema.as_deref().map(|path| settings.schema(path)).transpose()?;
+        let bad = BadRecords::new(self.rejects.as_deref())?;
+        let total_lines = VecDeque::new();
+        let mut job = Job { options: &self, format, limits, bad, as_in_json: None, total_lines };
+        let mut inputs = Inputs::new(paths);
+        let open_batches = match format {
+            Some(InputFormat::Arrow) => BatchInput::arrow,
+            Some(InputFormat::Parquet) => BatchInput::parquet,
+            _ => {
+                let schema = schema.map_or_else(|| job.infer(&mut inputs, settings), Ok)?;
+                let files = inputs::with_first_opened(inputs.open(Ok))?;
+                return job.write(&schema, |job, file| {
+                    inputs::for_each(files, |input| job.append_text(input, file.get_mut()))
+                });
+            }
+        };
+        let mut files = inputs.open(|input| open_batches(input, limits));
+        let (name, first) = files.next().context("expected a file")??;
+        let schema = schema.map_or_else(|| avro_serde_arrow::from_arrow_schema(&first.schema), Ok);
+        let schema = schema.with_context(|| name.clone())?;
+        let files = [Ok((name, first))].into_iter().chain(files);
+        job.write(&schema, |_, file| inputs::for_each(files, |batches| batches.append_to(file)))
+    }
+
+    /// The format of all inputs, once the options are known to apply to it.
+    fn format(&self, paths: &[PathBuf]) -> Result<Option<InputFormat>> {
+        let format_of = |path: &PathBuf| self.format.or_else(|| InputFormat::of_extension(path));
+        let format = paths.first().and_then(format_of);
+        for path in paths {
+            let (name, first) = (path.display(), paths[0].display());
+            ensure!(
+                format_of(path) == format,
+                "{first} and {name} seem to have different formats: give a pattern, or --format"
+            );
+        }
+        let is_json = format.is_none_or(|format| format.json().is_some());
+        let is_csv = format == Some(InputFormat::Csv);
         ensure!(is_json || !self.array, "--array is only for JSON");
         ensure!(
-            format == Some(Format::Csv) || !self.csv.is_given(),
-            "--delimiter and --decimal-mark need --format csv"
+            is_csv || !self.csv.is_given(),
+            "--delimiter, --decimal-mark and --footer-rows need --format csv"
         );
-        let schema = self.schema.as_deref().map(|path| settings.schema(path)).transpose()?;
         ensure!(
-            schema.is_some() || format != Some(Format::AvroJson),
+            is_json || is_csv || self.rejects.is_none() && !self.drop_unknown_fields,
+            "--rejects and --drop-unknown-fields are only for JSON and CSV"
+        );
+        ensure!(
+            self.schema.is_some() || format != Some(InputFormat::AvroJson),
             "--format avro-json needs --schema"
         );
+        Ok(format)
+    }
 
-        let limits = settings.limits();
-        let input = Inputs::new(paths);
-        let (schema, append) = match format {
-            Some(Format::Arrow) => batches(input.open(BatchInput::arrow), schema),
-            Some(Format::Parquet) => batches(input.open(BatchInput::parquet), schema),
-            Some(Format::Csv) => self.csv(input, schema, limits),
-            Some(Format::AvroJson) => self.json(input, schema, Some(json::Format::Avro), settings),
-            Some(Format::Json) => self.json(input, schema, Some(json::Format::Plain), settings),
-            None => self.json(input, schema, None, settings),
-        }?;
+    /// Fails if the file of bad records would replace an input, the schema or the output.
+    fn check_rejects_path(&self, inputs: &[PathBuf]) -> Result<()> {
+        let Some(rejects) = &self.rejects else { return Ok(()) };
+        let is_same = |other: &PathBuf| {
+            // Opening a named pipe to compare it would wait for its other end.
+            let are_files = rejects.is_file() && other.is_file();
+            std::path::absolute(rejects).ok() == std::path::absolute(other).ok()
+                || are_files && is_same_file(rejects, other).unwrap_or(false)
+        };
+        let inputs = inputs.iter().chain(&self.schema).filter(|&path| path != Path::new("-"));
+        ensure!(
+            !inputs.chain([&self.destination.output]).any(is_same),
+            "{}: --rejects needs a file of its own, and not an input or the output",
+            rejects.display()
+        );
+        Ok(())
+    }
+}
 
-        let file =
-            self.destination.create(self.destination.options(&schema, [], limits), Codec::Null)?;
-        let (outcome, mut output) = append(file);
+impl Job<'_> {
+    /// Creates the file, lets `append` add the records, and finishes it even if that fails.
+    fn write(
+        mut self,
+        schema: &Schema,
+        append: impl FnOnce(&mut Self, &mut BatchWriter<Output>) -> Result<()>,
+    ) -> Result<Output> {
+        let destination = &self.options.destination;
+        let options = destination.options(schema, [], self.limits);
+        let mut file = BatchWriter::new(destination.create(options, Codec::Null)?)?;
+        let outcome = append(&mut self, &mut file);
+        let mut output = file.finish();
+        let outcome =
+            outcome.and_then(|()| if output.is_ok() { self.bad.finish() } else { Ok(()) });
         if let (Err(_), Ok(output)) = (&outcome, &mut output) {
             // A file that stops between two blocks looks complete, and a pipe cannot be taken back.
             _ = output.write_all(&CUT_BLOCK).and(output.flush());
@@ -125,89 +169,62 @@ impl Write {
         Ok(output?)
     }
 
-    fn csv(
-        &self,
-        mut input: Inputs,
-        schema: Option<Schema>,
-        limits: Limits,
-    ) -> Result<(Schema, Records<'_>)> {
-        let rows = move |input: Input| CsvRows::new(input, &self.csv, limits.max_block_bytes);
-        let schema = match schema {
-            Some(schema) => schema,
-            None => {
-                input.allow_rereading()?;
-                csv_inference::infer(input.open(rows), input.name())?
-            }
-        };
-        let files = inputs::with_first_opened(input.open(rows))?;
-        let append: Records<'_> = Box::new(move |mut file| {
-            let schema = file.schema().clone();
-            let outcome = inputs::for_each(files, |rows| {
-                csv_input::read(rows, &schema, limits, |datum| file.append_datum(datum))
-            });
-            (outcome, file.finish())
-        });
-        Ok((schema, append))
+    /// The schema of inputs of CSV or JSON.
+    fn infer(&mut self, inputs: &mut Inputs, settings: &Settings) -> Result<Schema> {
+        inputs.allow_rereading()?;
+        let (files, mut bad) = (inputs.open(Ok), self.bad.for_inference());
+        if self.format == Some(InputFormat::Csv) {
+            let mut inference = CsvInference::new()?;
+            let finds_total = self.options.csv.footer_rows.is_none();
+            inputs::for_each(files, |input| {
+                let total_line = inference.add(self.rows(input)?, finds_total, &mut bad)?;
+                self.total_lines.push_back(total_line);
+                Ok(())
+            })?;
+            return inference.finish().context(inputs.name());
+        }
+        let mut inference = JsonInference::default();
+        inputs::for_each(files, |input| inference.add(self.json_records(input, None), &mut bad))?;
+        let inferred = inference.finish(settings.parser()).context(inputs.name())?;
+        (self.format, self.as_in_json) = (Some(InputFormat::Json), Some(inferred.as_in_json));
+        Ok(inferred.schema)
     }
 
-    fn json(
-        &self,
-        mut input: Inputs,
-        schema: Option<Schema>,
-        mut format: Option<json::Format>,
-        settings: &Settings,
-    ) -> Result<(Schema, Records<'_>)> {
-        let limits = settings.limits();
+    /// Adds the records of one input of CSV or JSON to the file.
+    fn append_text(&mut self, input: Input, file: &mut Writer<Output>) -> Result<()> {
+        // The file's own schema knows its calendar.
+        let schema = self.as_in_json.as_ref().unwrap_or(file.schema()).clone();
+        let parsing = Parsing {
+            limits: self.limits,
+            drops_unknown_fields: self.options.drop_unknown_fields,
+            sets_aside: !self.bad.are_refused(),
+        };
+        let append = |datum: &[u8]| file.append_datum(datum);
+        self.bad.start_input(&input.name);
+        if self.format == Some(InputFormat::Csv) {
+            let (rows, total_line) = (self.rows(input)?, self.total_lines.pop_front().flatten());
+            return csv_input::read(rows, &schema, parsing, total_line, &mut self.bad, append);
+        }
+        let formats = Formats::new(&schema, self.format.and_then(InputFormat::json), parsing);
+        self.json_records(input, Some(&schema)).read(formats, &mut self.bad, append)
+    }
+
+    fn rows(&self, input: Input) -> Result<CsvRows<'static>> {
+        CsvRows::new(input, &self.options.csv, self.limits.max_block_bytes)
+    }
+
+    fn json_records(&self, input: Input, schema: Option<&Schema>) -> JsonInput<impl Read + use<>> {
         // In Avro's JSON, an object wraps a union's branch.
-        let may_be_array = schema.as_ref().map(Schema::root).is_some_and(|root| {
-            let bare_branches = root.branches().filter(|_| format != Some(json::Format::Avro));
+        let is_wrapped = self.format.and_then(InputFormat::json) == Some(json::Format::Avro);
+        let may_be_array = schema.map(Schema::root).is_some_and(|root| {
+            let bare_branches = root.branches().filter(|_| !is_wrapped);
             bare_branches.chain([root]).any(|ty| ty.kind() == TypeKind::Array)
         });
-        let layout = match (self.array, may_be_array) {
+        let layout = match (self.options.array, may_be_array) {
             (true, _) => Layout::Array,
             (false, true) => Layout::Values,
             (false, false) => Layout::Either,
         };
-        let records = move |input: Input| {
-            Ok(JsonInput::new(input::text(input), layout, limits.max_block_bytes))
-        };
-        let (schema, as_in_json) = match schema {
-            Some(schema) => (schema, None),
-            None => {
-                input.allow_rereading()?;
-                format = Some(json::Format::Plain);
-                let inferred =
-                    json_inference::infer(input.open(records), input.name(), settings.parser())?;
-                (inferred.schema, Some(inferred.as_in_json))
-            }
-        };
-        let files = inputs::with_first_opened(input.open(records))?;
-        let append: Records<'_> = Box::new(move |mut file| {
-            // The file's own schema knows its calendar.
-            let as_in_json = as_in_json.unwrap_or_else(|| file.schema().clone());
-            let outcome = inputs::for_each(files, |records| {
-                records.read(Formats::new(&as_in_json, format, limits), |datum| {
-                    file.append_datum(datum)
-                })
-            });
-            (outcome, file.finish())
-        });
-        Ok((schema, append))
+        JsonInput::new(input::text(input), layout, self.limits.max_block_bytes)
     }
-}
-
-/// Without a `schema`, that of the first file's columns is used.
-fn batches(
-    mut files: impl Iterator<Item = Result<(String, BatchInput)>> + 'static,
-    schema: Option<Schema>,
-) -> Result<(Schema, Records<'static>)> {
-    let (name, first) = files.next().context("expected a file")??;
-    let schema = schema.map_or_else(|| avro_serde_arrow::from_arrow_schema(&first.schema), Ok);
-    let schema = schema.with_context(|| name.clone())?;
-    let files = [Ok((name, first))].into_iter().chain(files);
-    let append: Records<'_> = Box::new(|file| match BatchWriter::new(file) {
-        Ok(mut file) => (inputs::for_each(files, |it| it.append_to(&mut file)), file.finish()),
-        Err(error) => (Ok(()), Err(error)),
-    });
-    Ok((schema, append))
 }

@@ -205,3 +205,45 @@ fn inference_from_json_changes_no_value() {
         folder.pipe("write", json).fails(&format!("standard input: {start}"), detail);
     }
 }
+
+#[test]
+fn empty_text_and_null_stay_apart() {
+    let folder = folder();
+    let csv = "rate,item\n1,\"\"\n\"\",\n\"\",\"\"\n2,\n3,\"\"\",\"\n";
+    let items = folder.pipe("cat --fields item", folder.pipe("write -f csv", csv).bytes()).text();
+    assert_eq!(items.replace("{\"item\":", "").replace("}\n", " "), r#""" null "" null "\"," "#);
+
+    let values = ["null", r#""""#, r#"" ""#, r#""'""#, r#""x""#];
+    let field = |name| format!(r#"{{"name": "{name}", "type": ["null", "string"]}}"#);
+    let pairs = values.map(|a| values.map(|b| format!("{{\"a\":{a},\"b\":{b}}}\n")).concat());
+    for (fields, records) in [
+        (field("a"), values.map(|a| format!("{{\"a\":{a}}}\n")).concat()),
+        (["a", "b"].map(field).join(","), pairs.concat()),
+    ] {
+        folder.put("t.avsc", format!(r#"{{"type": "record", "name": "T", "fields": [{fields}]}}"#));
+        let csv =
+            folder.pipe("cat -f csv", folder.pipe("write -s t.avsc", &records).bytes()).text();
+        assert_eq!(folder.written("write -f csv -s t.avsc", &csv), records);
+        assert_eq!(folder.written("write -f csv", &csv), records);
+    }
+}
+
+#[test]
+fn a_row_of_totals_is_no_record() {
+    let (folder, rows) = (folder(), "item,city,rate\na,Ayr,0.1\nb,Ulm,0.2\n");
+    let records = folder.written("write -f csv", rows);
+    for total in ["Total,,0.3", "Grand total:,all,0.30", ",,0.3", "Yhteensä,,0.3", "Sum,,0"] {
+        let csv = format!("{rows}{total}\n,,\n");
+        folder.pipe("write -f csv", &csv).fails("standard input: line 4", "--footer-rows 1");
+        assert_eq!(folder.written("write -f csv --footer-rows 1", &csv), records);
+        assert_eq!(folder.written("write -f csv --footer-rows 0", &csv).lines().count(), 3);
+    }
+    for record in ["Total,Paris,7", "c,Rome,0.3", "c,,7"] {
+        assert_eq!(folder.written("write -f csv", format!("{rows}{record}")).lines().count(), 3);
+    }
+    let noted = "item,rate\na,1\nTotal,1\nSource: us\n";
+    assert_eq!(
+        folder.written("write -f csv -s sale.avsc --footer-rows 2", noted),
+        "{\"item\":\"a\",\"price\":null,\"rate\":1.0}\n"
+    );
+}

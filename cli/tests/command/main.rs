@@ -2,10 +2,14 @@
 
 mod columns;
 mod csv;
+mod evolution;
 mod folders;
 mod idl;
+mod input_limits;
+mod random;
 mod reading;
 mod registry;
+mod rejects;
 mod rpc;
 mod schemas;
 mod selecting;

@@ -7,4 +7,5 @@ mod engines;
 mod files;
 mod generated;
 mod protocols;
+mod random;
 mod scratch;
