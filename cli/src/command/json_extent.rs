@@ -144,3 +144,11 @@ impl Rest<'_> {
         self.is_last.then_some(end)
     }
 }
+
+/// Whether the second line of `text` starts an object that cannot continue the first. A first line
+/// such as `[INFO] started` is then a bad record, and not the start of an array.
+pub fn second_line_is_record(text: &[u8]) -> bool {
+    let Some(end) = text.iter().position(|&byte| byte == b'\n') else { return false };
+    let (first, rest) = (text[..end].trim_ascii_end(), text[end..].trim_ascii_start());
+    rest.starts_with(b"{") && first.last().is_some_and(|last| !b":,[".contains(last))
+}

@@ -7,7 +7,7 @@ use anyhow::{Error, Result, anyhow, bail, ensure};
 use serde::de::IgnoredAny;
 
 use super::formats::Formats;
-use super::json_extent::{Extent, Rest};
+use super::json_extent::{self, Extent, Rest};
 use super::rejects::{BadRecord, BadRecords};
 
 const CHUNK_BYTES: usize = 256 << 10;
@@ -170,6 +170,12 @@ impl<R: Read> JsonInput<R> {
         loop {
             at += bytes[at..].iter().take_while(|byte| b" \t\r\n".contains(byte)).count();
             let Some(&next) = bytes.get(at) else { return Ok(at) };
+            if self.expected == Expected::Top(Layout::Either)
+                && text.is_none()
+                && json_extent::second_line_is_record(&bytes[at..])
+            {
+                self.expected = Expected::Top(Layout::Values);
+            }
             (self.expected, at) = match (self.expected, next) {
                 (Expected::Top(Layout::Array | Layout::Either), b'[') => {
                     (Expected::FirstItem, at + 1)

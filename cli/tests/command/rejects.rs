@@ -73,6 +73,8 @@ fn indented_records_and_items_of_an_array_are_set_aside_whole() {
         let array = format!("[\n{}\n]", [good, bad, good].join(",\n"));
         assert_eq!(folder.sifted("-s row.avsc", array), ("1 1 ".to_owned(), json!([[5, bad]])));
     }
+    let sifted = folder.sifted("-s row.avsc", "[INFO] started\n{\"a\":1}");
+    assert_eq!(sifted, ("1 ".to_owned(), json!([[1, "[INFO] started"]])));
     let sifted = folder.sifted("-s row.avsc", r#"[{"a":1},{"a":"],"},7,{"a":2}]"#);
     assert_eq!(sifted, ("1 2 ".to_owned(), json!([[1, r#"{"a":"],"}"#], [1, "7"]])));
 }
