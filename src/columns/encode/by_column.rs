@@ -198,7 +198,7 @@ impl<'p, C: Cpu> ChunkEncoder<'p, C> {
                 let is_valid = numbers.iter().all(|number| number.unsigned_abs() < bound);
                 is_valid.then_some(Content::Decimals(numbers, length))?
             }
-            Step::List(Offsets::Small(offsets), ref item) => {
+            Step::List(Offsets::Small(offsets), ref item, _) => {
                 let offsets = chunk(offsets, rows.start..rows.end + 1);
                 let items = offsets[0] as usize..offsets[rows.len()] as usize;
                 // Row by row, a list of floats is one copy.
@@ -242,7 +242,7 @@ impl Steps<'_> {
     }
 
     fn has_lists_of_records(&self) -> bool {
-        self.list.iter().any(|step| matches!(step, Step::List(_, item) if item.list.len() > 1))
+        self.list.iter().any(|step| matches!(step, Step::List(_, item, _) if item.list.len() > 1))
     }
 }
 

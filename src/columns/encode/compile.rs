@@ -7,16 +7,24 @@ use super::steps::{Plain, Presence, Step, Steps, SymbolIndexes};
 use super::view::{ColumnView, Offsets, Values};
 use crate::columns::layout::{null_branch, optional_content};
 use crate::error::{Error, Result, error};
-use crate::limits::Budget;
+use crate::limits::{Budget, Limits};
 use crate::resolve::collection_depth;
 use crate::schema::{Type, TypeKind};
 
 type View<'a> = &'a ColumnView<'a>;
 
-/// The steps that write `column`, nulls included, under `ty`. `budget` limits the depth.
-pub(super) fn compile<'a>(column: View<'a>, ty: Type<'a>, budget: Budget) -> Result<Steps<'a>> {
+/// The depth that is left, and the most bytes that one list may take.
+#[derive(Clone, Copy)]
+struct Bounds {
+    budget: Budget,
+    max_list_bytes: usize,
+}
+
+/// The steps that write `column`, nulls included, under `ty`.
+pub(super) fn compile<'a>(column: View<'a>, ty: Type<'a>, limits: &Limits) -> Result<Steps<'a>> {
+    let bounds = Bounds { budget: Budget::new(limits), max_list_bytes: limits.max_block_bytes };
     let mut steps = Steps::default();
-    steps.value(column, ty, None, budget).map(|()| steps)
+    steps.value(column, ty, None, bounds).map(|()| steps)
 }
 
 /// The steps for a null under `ty`.
@@ -41,17 +49,17 @@ impl<'a> Steps<'a> {
         column: View<'a>,
         ty: Type<'a>,
         branch: Option<usize>,
-        budget: Budget,
+        bounds: Bounds,
     ) -> Result<()> {
         if let Values::Null = column.values {
             self.list.append(&mut null(ty).list);
             return Ok(());
         }
         let Some(validity) = column.validity else {
-            return self.present(column, ty, branch, budget);
+            return self.present(column, ty, branch, bounds);
         };
         let mut some = Self::default();
-        some.present(column, ty, branch, budget)?;
+        some.present(column, ty, branch, bounds)?;
         self.list.push(match some.list[..] {
             [Step::Index(index), Step::Plain(plain)] if optional_content(ty).is_some() => {
                 Step::Nullable(plain, validity, 2 * index as u8)
@@ -67,30 +75,30 @@ impl<'a> Steps<'a> {
         column: View<'a>,
         ty: Type<'a>,
         branch: Option<usize>,
-        budget: Budget,
+        bounds: Bounds,
     ) -> Result<()> {
         let step = match &column.values {
             &Values::Dictionary(ref keys, ref entries, len) => {
                 let mut steps = Self::default();
-                steps.value(entries, ty, branch, budget)?;
+                steps.value(entries, ty, branch, bounds)?;
                 return self.dictionary(keys, len, steps);
             }
             Values::Union(choices, children) => {
-                let steps = |child| member(child, ty, named_branch(child.name, ty), budget);
+                let steps = |child| member(child, ty, named_branch(child.name, ty), bounds);
                 Step::Union(choices, children.iter().map(steps).collect())
             }
             Values::Struct(members) if branch.is_none() && is_struct_form(members, ty) => {
-                let steps = |child| member(child, ty, named_branch(child.name, ty), budget);
+                let steps = |child| member(child, ty, named_branch(child.name, ty), bounds);
                 let members = members.iter().map(|child| (presence(child), steps(child)));
                 Step::OneOf(members.collect(), Box::new(null(ty)))
             }
             _ if ty.kind() == TypeKind::Union => {
-                let index = branch.or_else(|| best_branch(column, ty, budget));
+                let index = branch.or_else(|| best_branch(column, ty, bounds));
                 let index = index.ok_or_else(|| mismatch(column, ty))?;
                 self.list.push(Step::Index(index));
-                return self.single(column, ty.branch_at(index), budget);
+                return self.single(column, ty.branch_at(index), bounds);
             }
-            _ => return self.single(column, ty, budget),
+            _ => return self.single(column, ty, bounds),
         };
         self.list.push(step);
         Ok(())
@@ -111,29 +119,29 @@ impl<'a> Steps<'a> {
     }
 
     /// As [`Self::present`], where neither the column nor the type is a union.
-    fn single(&mut self, column: View<'a>, ty: Type<'a>, mut budget: Budget) -> Result<()> {
+    fn single(&mut self, column: View<'a>, ty: Type<'a>, mut bounds: Bounds) -> Result<()> {
         let step = match (&column.values, ty.kind(), ty.items()) {
             (Values::Struct(members), TypeKind::Record, _) => {
-                budget.descend(1)?;
-                return self.record(members, ty, budget);
+                bounds.budget.descend(1)?;
+                return self.record(members, ty, bounds);
             }
             (Values::List(offsets, items), _, Some(item_type)) => {
-                budget.descend(collection_depth(item_type))?;
+                bounds.budget.descend(collection_depth(item_type))?;
                 let mut item = Self::default();
                 match (&items.values, ty.kind(), ty.pair()) {
                     (Values::Struct(entry), TypeKind::Map, _) if is_entry(items, entry) => {
                         item.key(&entry[0])?;
-                        item.value(&entry[1], item_type, None, budget)?;
+                        item.value(&entry[1], item_type, None, bounds)?;
                     }
                     (_, TypeKind::Map, _) => return Err(mismatch(column, ty)),
                     (Values::Struct(entry), _, Some((key, value))) if is_entry(items, entry) => {
-                        budget.descend(1)?;
-                        item.field(key.name(), &entry[0], key.ty(), budget)?;
-                        item.field(value.name(), &entry[1], value.ty(), budget)?;
+                        bounds.budget.descend(1)?;
+                        item.field(key.name(), &entry[0], key.ty(), bounds)?;
+                        item.field(value.name(), &entry[1], value.ty(), bounds)?;
                     }
-                    _ => item.value(items, item_type, None, budget)?,
+                    _ => item.value(items, item_type, None, bounds)?,
                 }
-                Step::List(offsets, Box::new(item))
+                Step::List(offsets, Box::new(item), bounds.max_list_bytes)
             }
             (values, ..) => scalar(values, ty).ok_or_else(|| mismatch(column, ty))?,
         };
@@ -174,10 +182,10 @@ impl<'a> Steps<'a> {
         name: &'a str,
         column: View<'a>,
         ty: Type<'a>,
-        budget: Budget,
+        bounds: Bounds,
     ) -> Result<()> {
         let start = self.list.len();
-        self.value(column, ty, None, budget).map_err(|error| error.in_field(name))?;
+        self.value(column, ty, None, bounds).map_err(|error| error.in_field(name))?;
         self.fields.push((name, start..self.list.len()));
         Ok(())
     }
@@ -187,7 +195,7 @@ impl<'a> Steps<'a> {
         &mut self,
         members: &'a [ColumnView<'a>],
         ty: Type<'a>,
-        budget: Budget,
+        bounds: Bounds,
     ) -> Result<()> {
         let mut unused: HashMap<&str, Vec<View<'a>>> = HashMap::with_capacity(members.len());
         members.iter().rev().for_each(|member| unused.entry(member.name).or_default().push(member));
@@ -195,7 +203,7 @@ impl<'a> Steps<'a> {
         let by_name: Vec<_> = ty.fields().map(|field| take(field.name())).collect();
         for (field, member) in ty.fields().zip(by_name) {
             match (member.or_else(|| field.aliases().find_map(&mut take)), field.default_datum()) {
-                (Some(member), _) => self.field(field.name(), member, field.ty(), budget)?,
+                (Some(member), _) => self.field(field.name(), member, field.ty(), bounds)?,
                 (None, Some(default)) => self.list.push(Step::Constant(default)),
                 (None, None) => {
                     let error = error!(Mismatch, "the field has no column, and no default");
@@ -219,9 +227,9 @@ fn is_entry(items: View<'_>, members: &[ColumnView<'_>]) -> bool {
 
 /// The steps for one member of a union column. One that does not fit is an error only for the rows
 /// that use it.
-fn member<'a>(column: View<'a>, ty: Type<'a>, branch: Option<usize>, budget: Budget) -> Steps<'a> {
+fn member<'a>(column: View<'a>, ty: Type<'a>, branch: Option<usize>, bounds: Bounds) -> Steps<'a> {
     let mut steps = Steps::default();
-    match steps.value(column, ty, branch, budget) {
+    match steps.value(column, ty, branch, bounds) {
         Ok(()) => steps,
         Err(error) => Steps { list: vec![Step::Fail(error)], fields: Vec::new() },
     }
@@ -259,13 +267,13 @@ fn presence(column: View<'_>) -> Presence<'_> {
 }
 
 /// The branch of `union` that suits `column` best, and among equals the first.
-fn best_branch<'a>(column: View<'a>, union: Type<'a>, budget: Budget) -> Option<usize> {
+fn best_branch<'a>(column: View<'a>, union: Type<'a>, bounds: Bounds) -> Option<usize> {
     if value_branches(union).count() == 1 {
         return value_branches(union).next().map(|(index, _)| index);
     }
     let rank = |branch| match column.values {
         Values::Struct(_) | Values::List(..) => {
-            Steps::default().single(column, branch, budget).ok().map(|()| Fit::Same)
+            Steps::default().single(column, branch, bounds).ok().map(|()| Fit::Same)
         }
         _ => fit(&column.values, branch),
     };

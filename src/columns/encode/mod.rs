@@ -16,7 +16,7 @@ use steps::Steps;
 pub use view::{Bits, ColumnView, Offsets, TimeKind, TypeName, Values};
 
 use crate::error::{Error, Result, error};
-use crate::limits::{Budget, Limits};
+use crate::limits::Limits;
 use crate::schema::{Schema, TypeKind};
 use crate::specialize::is_enabled;
 use crate::wire::{Cpu, with_cpu};
@@ -91,7 +91,7 @@ impl<'a> RowEncoder<'a> {
             Values::Struct(columns) if columns.len() == 1 => &columns[0],
             _ => return Err(error!(Mismatch, "a batch for {root} must have exactly one column")),
         };
-        let steps = compile::compile(column, root, Budget::new(limits));
+        let steps = compile::compile(column, root, limits);
         let steps = steps.map_err(|error| error.beneath(root.name().unwrap_or("")))?;
         Ok(Self { schema, steps, len })
     }

@@ -41,7 +41,8 @@ pub(super) enum Step<'a> {
     Dictionary(&'a [i32], Box<Steps<'a>>),
     /// The steps for a null, and for a value.
     Optional(Bits<'a>, Box<[Steps<'a>; 2]>),
-    List(&'a Offsets<'a>, Box<Steps<'a>>),
+    /// The offsets, the steps of an item, and the most bytes that one list may take.
+    List(&'a Offsets<'a>, Box<Steps<'a>>, usize),
     Union(&'a [(u8, usize)], Vec<Steps<'a>>),
     /// The struct form of a union: the validity and the steps of each member, and the steps for a
     /// row that has none.
@@ -77,19 +78,26 @@ impl<'a> Steps<'a> {
     }
 
     fn write(&self, row: usize, out: &mut Vec<u8>) -> Result<()> {
-        self.write_each(row..row + 1, out).map_err(|(error, _)| error)
+        self.write_each(row..row + 1, out, usize::MAX).map_err(|(error, _)| error)
     }
 
     /// Writes `rows` one after another. An error comes with its position among them.
+    ///
+    /// Dictionaries, views, nulls and defaults let a small column stand for any number of bytes, so
+    /// this stops once the rows pass `max_bytes`.
     #[inline(never)]
     fn write_each(
         &self,
         rows: std::ops::Range<usize>,
         out: &mut Vec<u8>,
+        max_bytes: usize,
     ) -> Result<(), (Error, usize)> {
-        let start = rows.start;
+        let (start, max_length) = (rows.start, out.len().saturating_add(max_bytes));
         for row in rows {
             self.write_inline(row, out).map_err(|error| (error, row - start))?;
+            if out.len() > max_length {
+                return Err((list_too_large(max_bytes), row - start));
+            }
         }
         Ok(())
     }
@@ -99,6 +107,11 @@ impl<'a> Steps<'a> {
         let around = self.fields.iter().filter(|(_, steps)| steps.contains(&step));
         around.fold(error, |error, (name, _)| error.in_field(name))
     }
+}
+
+#[cold]
+fn list_too_large(max_bytes: usize) -> Error {
+    Error::limit(format_args!("the list takes more than {max_bytes} bytes"), "max_block_bytes")
 }
 
 impl Plain<'_> {
@@ -179,14 +192,18 @@ impl Step<'_> {
             Self::Optional(validity, steps) => {
                 return steps[usize::from(validity.get(row))].write(row, out);
             }
-            Self::List(offsets, item) => {
+            Self::List(offsets, item, max_bytes) => {
                 let items = offsets.get(row);
                 let mut block = BlockWriter::begin(out, items.len());
                 block.add(items.len());
                 match &item.list[..] {
                     [] => {}
-                    [Step::Plain(plain)] => plain.write_each(items, out),
-                    _ => item.write_each(items, out).map_err(|(error, at)| error.in_item(at))?,
+                    [Step::Plain(plain)] if !matches!(plain, Plain::AnyBytes(_)) => {
+                        plain.write_each(items, out)
+                    }
+                    _ => item
+                        .write_each(items, out, *max_bytes)
+                        .map_err(|(error, at)| error.in_item(at))?,
                 }
                 block.end(out);
             }
