@@ -112,8 +112,8 @@ impl<'a> Dependencies<'a> {
         self.documents.iter().try_for_each(|document| document.require_avro())?;
         let texts = first.into_iter().chain(self.documents.iter().map(|it| it.schema.as_str()));
         let parser = Parser::default().lenient().with_limits(self.api.limits.avro);
-        parser
-            .parse_list(texts)
-            .map_err(|cause| error!(InvalidSchema, "the registry's schema is not valid: {cause}"))
+        parser.parse_list(texts).map_err(|cause| {
+            error!(InvalidSchema, "the registry's schema is not valid: {:.2000}", cause.to_string())
+        })
     }
 }
