@@ -7,6 +7,10 @@ mod bad_input;
 #[path = "../../../tests/conformance/cases.rs"]
 mod cases;
 mod compare;
+#[cfg(target_os = "linux")]
+#[allow(dead_code, reason = "shared with the core's tests of limits")]
+#[path = "../../../tests/limits/confine.rs"]
+mod confine;
 mod conformance;
 mod fast_paths;
 #[allow(dead_code, reason = "shared with the core's property tests")]
@@ -15,8 +19,14 @@ mod generate;
 mod peer;
 mod property;
 mod reading;
+#[cfg(target_os = "linux")]
+mod scale;
 mod schemas;
 mod support;
+#[cfg(target_os = "linux")]
+#[allow(dead_code, reason = "shared with the core's tests of limits")]
+#[path = "../../../tests/limits/text.rs"]
+mod text;
 mod writing;
 
 #[test]

@@ -1,6 +1,10 @@
 //! The `avro-serde` binary, run on good and bad input.
 
 mod columns;
+#[cfg(target_os = "linux")]
+#[allow(dead_code, reason = "shared with the core's tests of limits")]
+#[path = "../../../tests/limits/confine.rs"]
+mod confine;
 mod csv;
 mod evolution;
 mod folders;
@@ -11,8 +15,14 @@ mod reading;
 mod registry;
 mod rejects;
 mod rpc;
+#[cfg(target_os = "linux")]
+mod scale;
 mod schemas;
 mod selecting;
+#[cfg(target_os = "linux")]
+#[allow(dead_code, reason = "shared with the core's tests of limits")]
+#[path = "../../../tests/limits/text.rs"]
+mod text;
 mod unix;
 mod verifying;
 mod writing;

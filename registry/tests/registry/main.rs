@@ -1,11 +1,21 @@
 //! The client against the fake registry, through the public API.
 
+#[cfg(target_os = "linux")]
+#[allow(dead_code, reason = "shared with the core's tests of limits")]
+#[path = "../../../tests/limits/confine.rs"]
+mod confine;
 mod failures;
 mod reading;
 mod references;
 mod rules;
+#[cfg(target_os = "linux")]
+mod scale;
 mod security;
 mod subjects;
+#[cfg(target_os = "linux")]
+#[allow(dead_code, reason = "shared with the core's tests of limits")]
+#[path = "../../../tests/limits/text.rs"]
+mod text;
 
 use std::time::Duration;
 

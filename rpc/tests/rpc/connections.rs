@@ -18,7 +18,7 @@ use crate::raw::*;
 type Connections = Arc<Mutex<Vec<JoinHandle<()>>>>;
 
 /// A client on in-memory streams, and the server's task for each connection that it has made.
-fn in_memory(server: &Server, transport: Transport, limits: Limits) -> (Client, Connections) {
+pub fn in_memory(server: &Server, transport: Transport, limits: Limits) -> (Client, Connections) {
     let (server, connections) = (server.clone(), Connections::default());
     let made = connections.clone();
     let connector = async move || {
@@ -31,7 +31,7 @@ fn in_memory(server: &Server, transport: Transport, limits: Limits) -> (Client, 
 }
 
 /// With the clock paused, returns once every other task is waiting.
-async fn until_all_wait() {
+pub async fn until_all_wait() {
     sleep(Duration::from_millis(1)).await;
 }
 
