@@ -278,7 +278,7 @@ impl Case<'_> {
 fn is_not_in_the_input(error: &avro_serde::Error) -> bool {
     let message = error.message();
     message.contains("borrowed")
-        || (message.starts_with("the writer has array") && message.ends_with("needs bytes"))
+        || (message.starts_with("the writer has array") && message.contains("needs bytes"))
 }
 
 /// The datum of `value`, with maps as a `BTreeMap` would hold them.
