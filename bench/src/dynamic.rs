@@ -30,7 +30,6 @@ pub fn run(suite: &mut Suite) {
     values(suite, "order of 1,000 lines", &large, schema);
 
     for size in [10, 100_000] {
-        map_lookups(suite, size);
     }
     conversions(suite);
 }
@@ -168,15 +167,6 @@ fn values(suite: &mut Suite, size: &str, orders: &[Order], schema: &Schema) {
             sorted
         })],
     );
-}
-
-fn map_lookups(suite: &mut Suite, size: i32) {
-    let entries = || (0..size).map(|number| (format!("key {number}"), number));
-    let keys: Vec<_> = entries().map(|(key, _)| key).cycle().take(100_000).collect();
-    let ours = Value::from_iter(entries());
-    let theirs: HashMap<_, _> = entries().map(|(key, n)| (key, ApacheValue::Int(n))).collect();
-    let passes = vec![each(OURS, &keys, |key| &ours[key]), each(APACHE, &keys, |key| &theirs[key])];
-    suite.contest(&format!("Value lookup, map of {size}"), keys.len(), passes);
 }
 
 fn conversions(suite: &mut Suite) {

@@ -36,7 +36,9 @@ impl sealed::Index for str {
     fn find<'v>(&self, value: &'v Value) -> Option<&'v Value> {
         match value.content() {
             Value::Record(record) => record.get(self),
-            Value::Map(map) => map.find(self),
+            Value::Map(entries) => {
+                entries.iter().rfind(|(key, _)| key == self).map(|(_, value)| value)
+            }
             _ => None,
         }
     }
@@ -44,7 +46,9 @@ impl sealed::Index for str {
     fn find_mut<'v>(&self, value: &'v mut Value) -> Option<&'v mut Value> {
         match value.content_mut() {
             Value::Record(record) => record.get_mut(self),
-            Value::Map(map) => map.find_mut(self),
+            Value::Map(entries) => {
+                entries.iter_mut().rfind(|(key, _)| key == self).map(|(_, value)| value)
+            }
             _ => None,
         }
     }
@@ -52,8 +56,8 @@ impl sealed::Index for str {
     fn add(&self, value: &mut Value) {
         match value.content_mut() {
             Value::Record(record) => _ = record.insert(self, Value::Null),
-            Value::Map(map) => map.add(self),
-            null @ Value::Null => *null = Value::from_iter([(self, Value::Null)]),
+            Value::Map(entries) => entries.push((self.to_owned(), Value::Null)),
+            null @ Value::Null => *null = Value::Map(vec![(self.to_owned(), Value::Null)]),
             _ => {}
         }
     }

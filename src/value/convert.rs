@@ -1,6 +1,6 @@
 //! Making a [`Value`] from Rust values, and comparing it with them.
 
-use super::{Map, Record, Value};
+use super::{Record, Value};
 
 macro_rules! from {
     ($($variant:ident: $($type:ty),+;)*) => {$($(
@@ -21,7 +21,6 @@ from! {
     String: String, &str;
     Bytes: Vec<u8>, &[u8];
     Array: Vec<Value>;
-    Map: Map;
     Record: Record;
 }
 

@@ -96,7 +96,7 @@ impl TryFrom<&Json> for Value {
                     let value = Self::try_from(value).map_err(|error| error.in_entry(key))?;
                     entries.push((key.clone(), value));
                 }
-                Self::Map(entries.into())
+                Self::Map(entries)
             }
         })
     }

@@ -9,7 +9,6 @@ mod exact_write;
 pub(crate) mod fixed_and_duration;
 mod json;
 mod library;
-mod map;
 mod nesting;
 mod order;
 mod record;
@@ -19,7 +18,6 @@ mod typed;
 use std::sync::Arc;
 
 pub use access::Index;
-pub use map::Map;
 pub use record::Record;
 pub use typed::{from_value, to_value};
 
@@ -76,7 +74,7 @@ pub enum Value {
     /// An `array`.
     Array(Vec<Value>),
     /// A `map`, in the order read.
-    Map(Map),
+    Map(Vec<(String, Value)>),
     /// A `record`.
     Record(Record),
     /// A value in a union that has several branches besides null. A value in a union of null and

@@ -215,7 +215,7 @@ impl<'de> Visitor<'de> for Fill<'_> {
                 _ => self.visit_f64(number.parse().map_err(de::Error::custom)?),
             };
         }
-        self.with(Value::Map(entries.into()))
+        self.with(Value::Map(entries))
     }
 }
 

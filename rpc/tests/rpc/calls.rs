@@ -94,7 +94,7 @@ async fn values_work_on_both_sides() {
     let server = Server::new(&protocol(V2)).handle("send", handler).unwrap();
     let client = connect(&server, Transport::Netty, V1).await;
     let call = async |to: &str| {
-        let request = Value::Map(vec![("size".into(), 1.into()), ("to".into(), to.into())].into());
+        let request = Value::Map(vec![("size".into(), 1.into()), ("to".into(), to.into())]);
         client.call::<_, Value, Value>("send", &request).await
     };
     assert_eq!(call("ada").await.unwrap().to_string(), r#"{"id":4}"#);
