@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use super::state::State;
+use super::state::{State, is_ambiguous};
 use crate::error::{Error, Result, error};
 use crate::logical::{Decimal, Length, Moment, excerpt, uuid};
 use crate::resolve::write::op::{Dialect, LogicalWrite, WriteOp};
@@ -106,6 +106,17 @@ impl<'p> State<'p> {
 
     /// Writes `scalar` under an op that is no union. Returns `false` if its type does not fit.
     fn put(&mut self, op: &'p WriteOp, scalar: Scalar<'_>) -> Result<bool> {
+        if let (WriteOp::Bytes(_), Scalar::Text(text)) = (op, scalar)
+            && is_ambiguous(text)
+            && self.scratch().has_ambiguous_json
+        {
+            return Err(error!(
+                InvalidValue,
+                "as bytes, the JSON string {:?} could be UTF-8 or a code point for each byte: write \
+                 plain JSON with `json::FromJson`, or give an array of numbers",
+                excerpt(text)
+            ));
+        }
         let out = &mut *self.out;
         match (op, scalar) {
             (WriteOp::Byte { .. }, Scalar::Byte(byte)) => out.push(byte as u8),

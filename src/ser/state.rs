@@ -82,6 +82,9 @@ pub(super) struct Scratch {
     pub(super) bytes: Vec<u8>,
     pub(super) text: String,
     pub(super) buffer: Buffer,
+    /// Whether the datum has a `serde_json::Value` whose string [could mean two things](is_ambiguous)
+    /// as bytes.
+    pub(super) has_ambiguous_json: bool,
     /// The first error that a compound serializer returned to a `Serialize` impl.
     first_error: Option<Error>,
 }
@@ -101,10 +104,17 @@ impl Drop for State<'_> {
     }
 }
 
+/// Whether `text` stands for other bytes as UTF-8 than in Avro's JSON, which has a code point for
+/// each byte.
+pub(super) fn is_ambiguous(text: &str) -> bool {
+    !text.is_ascii() && text.chars().all(|character| character <= '\u{ff}')
+}
+
 #[inline(never)]
 fn recycle(mut scratch: Box<Scratch>) {
     const LARGEST_KEPT: usize = 1 << 20;
     scratch.spans.clear();
+    scratch.has_ambiguous_json = false;
     if scratch.first_error.is_none()
         && scratch.buffer.is_empty()
         && scratch.bytes.capacity().max(scratch.text.capacity()) <= LARGEST_KEPT
@@ -136,6 +146,12 @@ impl<'p> State<'p> {
         }
         if let Some(result) = self.write_exact_number(op, AnyRef::new(value)) {
             return result;
+        }
+        if let Some(serde_json::Value::String(text)) = AnyRef::new(value).get_through_reference()
+            && !matches!(op, WriteOp::String)
+            && is_ambiguous(text)
+        {
+            self.scratch().has_ambiguous_json = true;
         }
         value.serialize(Serializer { state: self, op })
     }

@@ -145,7 +145,6 @@ impl<'v> AnyRef<'v> {
 
     /// The value, if it is a `Known` or a reference to one.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    #[allow(dead_code, reason = "it depends on the features")]
     pub(crate) fn get_through_reference<Known: LifetimeFree>(self) -> Option<&'v Known> {
         if self.id != TypeId::of::<&Known>() {
             return self.get();

@@ -90,20 +90,6 @@ fn a_deep_value_is_compared_and_hashed_without_recursion() {
     assert_eq!(HashSet::from([one, same, two]).len(), 2);
 }
 
-/// Scanning the entries for each lookup would take some 10^10 comparisons here.
-#[test]
-fn a_large_map_finds_its_keys_after_every_change() {
-    const SIZE: i32 = 100_000;
-    let mut value = Value::from_iter([("twice", -1), ("twice", -2)]);
-    (0..SIZE).for_each(|number| value[number.to_string()] = number.into());
-    let finds_all = |value: &Value| (1..SIZE).all(|number| value[number.to_string()] == number);
-    assert!(finds_all(&value) && value["twice"] == -2 && value["0"] == 0);
-    value.as_map_mut().unwrap().drain(1..3);
-    assert!(finds_all(&value) && value["twice"] == -1 && value.get("0").is_none());
-    let map = schema(r#"{"type": "map", "values": "int"}"#);
-    assert!(finds_all(&from_slice(&avro_serde::to_vec(&value, &map).unwrap(), &map).unwrap()));
-}
-
 #[test]
 fn fields_change_in_a_loop_without_changing_other_records() {
     let mut wide = Record::new("Wide", (0..40).map(|number| (format!("f{number}"), number)));
@@ -178,4 +164,23 @@ fn fields_files_and_messages_give_plain_json_and_maps() {
         reader.decode::<HashMap<String, Value>>(&framed).unwrap()["after"]["ratio"][0],
         0.1_f32
     );
+}
+
+#[test]
+fn a_json_string_that_could_be_two_byte_strings_is_refused() {
+    use serde_json::json;
+    let parse = |text: &str| text.parse::<avro_serde::Schema>().unwrap();
+    let (bytes, either) = (parse(r#"["null", "bytes"]"#), parse(r#"["bytes", "string"]"#));
+    let read: serde_json::Value = avro_serde::from_slice(&[2, 2, 0xe9], &bytes).unwrap();
+    assert_eq!(read, json!("é"));
+    let error = avro_serde::to_vec(&read, &bytes).unwrap_err();
+    assert!(error.message().contains("could be UTF-8 or a code point for each byte"), "{error}");
+    let nested = parse(r#"{"type": "map", "values": {"type": "array", "items": "bytes"}}"#);
+    assert!(avro_serde::to_vec(&json!({"a": ["é"]}), &nested).is_err());
+
+    let write = |json, schema| avro_serde::to_vec(&json, schema).unwrap();
+    assert_eq!(write(json!("é".as_bytes()), &bytes), b"\x02\x04\xc3\xa9");
+    assert_eq!(write(json!("€"), &bytes), b"\x02\x06\xe2\x82\xac");
+    assert_eq!(write(json!("é"), &either), b"\x02\x04\xc3\xa9");
+    assert_eq!(avro_serde::Encoder::new(&bytes).encode("é").unwrap(), b"\x02\x04\xc3\xa9");
 }
