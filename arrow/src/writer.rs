@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use arrow_array::builder::BinaryBuilder;
 use arrow_array::{BinaryArray, RecordBatch};
+use arrow_buffer::OffsetBuffer;
 use avro_serde::columns::{RowEncoder, schema_error};
 use avro_serde::container::Writer;
 use avro_serde::{Limits, Result, Schema};
@@ -117,15 +117,23 @@ impl BatchEncoder {
     ///
     /// Those of [`for_each`](Self::for_each), or the datums take more than 2 GiB together.
     pub fn encode(&self, batch: &RecordBatch) -> Result<BinaryArray> {
-        let mut datums = BinaryBuilder::with_capacity(batch.num_rows(), 0);
-        self.for_each(batch, |datum| {
-            if i32::try_from(datums.values_slice().len() + datum.len()).is_err() {
-                return Err(schema_error("", "the datums pass 2 GiB: encode a slice of the batch"));
+        /// After so many rows, the buffer is sized for all of them.
+        const SAMPLE: usize = 256;
+        let (mut bytes, mut offsets) = (Vec::new(), Vec::with_capacity(batch.num_rows() + 1));
+        offsets.push(0);
+        self.for_each(batch, |datum| -> Result<()> {
+            let end = i32::try_from(bytes.len() + datum.len()).map_err(|_| {
+                schema_error("", "the datums pass 2 GiB: encode a slice of the batch")
+            })?;
+            bytes.extend_from_slice(datum);
+            offsets.push(end);
+            if offsets.len() == SAMPLE {
+                let estimate = bytes.len().saturating_mul(batch.num_rows() / SAMPLE) / 8 * 9;
+                bytes.reserve(estimate.min(2 * batch.get_array_memory_size()));
             }
-            datums.append_value(datum);
             Ok(())
         })?;
-        Ok(datums.finish())
+        Ok(BinaryArray::new(OffsetBuffer::new(offsets.into()), bytes.into(), None))
     }
 
     /// Calls `receive` with the datum of each row, in order.

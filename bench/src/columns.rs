@@ -1,14 +1,17 @@
 //! Files to Arrow record batches and back, against `arrow-avro`.
 
 use std::hint::black_box;
+use std::rc::Rc;
 
-use arrow_avro::schema::{AvroSchema as PeerSchema, SCHEMA_METADATA_KEY};
-use arrow_avro::writer::format::AvroOcfFormat;
+use arrow_avro::schema::{AvroSchema as PeerSchema, Fingerprint, FingerprintAlgorithm, FingerprintStrategy, SCHEMA_METADATA_KEY, SchemaStore};
+use arrow_avro::writer::WriterBuilder as PeerWriter;
+use arrow_avro::writer::format::{AvroOcfFormat, AvroSoeFormat};
 use avro_serde::container::{Codec, Reader, WriterBuilder};
 use avro_serde::{AvroSchema, Encoder, Schema, Value};
 use avro_serde_arrow::arrow_array::RecordBatch;
-use avro_serde_arrow::{BatchReader, BatchWriter};
+use avro_serde_arrow::{BatchDecoder, BatchEncoder, BatchReader, BatchWriter};
 use serde::Serialize;
+use serde_json::json;
 
 use crate::harness::{ARROW, FLOOR, OURS, Pass, Suite};
 use crate::records::{self, COUNT, generate, millis, records, text};
@@ -51,9 +54,9 @@ impl Table {
 fn nullable() -> Table {
     let kind = |index: usize| ["long", "string", "double", "int", "boolean"][index % 5];
     let field =
-        |index| serde_json::json!({"name": format!("c{index}"), "type": ["null", kind(index)]});
+        |index| json!({"name": format!("c{index}"), "type": ["null", kind(index)]});
     let fields: Vec<_> = (0..41).map(field).collect();
-    let json = serde_json::json!({"type": "record", "name": "Wide", "fields": fields});
+    let json = json!({"type": "record", "name": "Wide", "fields": fields});
     let schema: Schema = json.to_string().parse().unwrap();
     let encoder = Encoder::new(&schema);
     let datums = generate(COUNT, |rng| {
@@ -87,9 +90,48 @@ fn long_strings() -> Table {
     Table::of(&generate(COUNT / 2, |rng| Article { id: millis(rng), body: text(rng, 200..=1000) }))
 }
 
+/// What Spark or a database would export: every field is nullable, and most have logical or nested
+/// types.
+fn payments() -> Table {
+    let party = json!([{"name": "name", "type": ["null", "string"]}, {"name": "bank", "type": ["null", "int"]}]);
+    let types = [
+        ("id", json!({"type": "string", "logicalType": "uuid"})),
+        ("at", json!({"type": "long", "logicalType": "timestamp-nanos"})),
+        ("day", json!({"type": "int", "logicalType": "date"})),
+        ("amount", json!({"type": "bytes", "logicalType": "decimal", "precision": 18, "scale": 2})),
+        ("method", json!({"type": "enum", "name": "Method", "symbols": ["CARD", "CASH", "WIRE"]})),
+        ("url", json!("string")),
+        ("payer", json!({"type": "record", "name": "Party", "fields": party})),
+        ("labels", json!({"type": "map", "values": "string"})),
+    ];
+    let fields = types.map(|(name, ty)| json!({"name": name, "type": ["null", ty]}));
+    let json = json!({"type": "record", "name": "Payment", "fields": fields});
+    let schema: Schema = json.to_string().parse().unwrap();
+    let encoder = Encoder::new(&schema);
+    let datums = generate(COUNT, |rng| {
+        let labels = (0..rng.u8(..3)).map(|key| (format!("key{key}"), text(rng, 3..=9).into()));
+        let labels: serde_json::Map<_, _> = labels.collect();
+        let method = ["CARD", "CASH", "WIRE"][rng.usize(..3)];
+        let mut row = json!({
+            "id": format!("{:08x}-7f3a-4b1c-8d2e-{:012x}", rng.u32(..), rng.u64(..1 << 48)),
+            "at": millis(rng) * 1_000_000,
+            "day": rng.i32(19_000..21_000),
+            "amount": format!("{}.{:02}", rng.u32(..100_000), rng.u8(..100)),
+            "method": method,
+            "url": text(rng, 20..=90),
+            "payer": {"name": text(rng, 5..=25), "bank": rng.bool().then(|| rng.u16(..))},
+            "labels": labels,
+        });
+        let cells = row.as_object_mut().unwrap().values_mut();
+        cells.filter(|_| rng.u8(..10) == 0).for_each(|cell| *cell = ().into());
+        encoder.encode(&row).unwrap()
+    });
+    Table { schema, datums, projection: None }
+}
+
 pub fn run(suite: &mut Suite) {
     type Make = fn() -> Table;
-    let tables: [(&str, Make); 7] = [
+    let tables: [(&str, Make); 8] = [
         ("weather", || Table::of(&records::weather())),
         ("tick", || Table::of(&records::ticks())),
         ("order", || Table::of(&records::orders())),
@@ -100,6 +142,7 @@ pub fn run(suite: &mut Suite) {
         ("41 nullable columns", nullable),
         ("long strings", long_strings),
         ("nested lists", nested_lists),
+        ("payments", payments),
     ];
     for codec in [Codec::Null, Codec::Snappy, Codec::Zstandard] {
         for (name, make) in tables {
@@ -110,14 +153,33 @@ pub fn run(suite: &mut Suite) {
             }
         }
     }
-    for (name, make) in tables {
-        let row = format!("Arrow write, null, {name}");
-        if suite.wants(&row)
-            && let table @ Table { projection: None, .. } = &make()
-        {
-            suite.contest(&row, table.rows(), writers(table));
+    type Entrants = fn(&Table) -> Vec<Pass<'_>>;
+    let jobs: [(&str, Entrants); 3] =
+        [("write, null", writers), ("from datums", decoders), ("to datums", encoders)];
+    for (job, entrants) in jobs {
+        for (name, make) in tables {
+            let row = format!("Arrow {job}, {name}");
+            if suite.wants(&row)
+                && let table @ Table { projection: None, .. } = &make()
+            {
+                suite.contest(&row, table.rows(), entrants(table));
+            }
         }
     }
+}
+
+fn consume(batch: RecordBatch) {
+    drop(black_box(batch));
+}
+
+/// The metadata of nested fields differs, so the values are compared as datums.
+fn assert_same_rows(
+    schema: &Schema,
+    ours: impl IntoIterator<Item = RecordBatch>,
+    theirs: impl IntoIterator<Item = RecordBatch>,
+) {
+    let encode = |batch| BatchEncoder::new(schema).encode(&batch).unwrap();
+    assert!(ours.into_iter().map(encode).eq(theirs.into_iter().map(encode)));
 }
 
 /// The floor is decompression alone.
@@ -133,12 +195,8 @@ fn readers<'a>(table: &Table, file: &'a [u8], codec: Codec) -> Vec<Pass<'a>> {
         let options = peer_schema.iter().cloned().fold(options, |o, s| o.with_reader_schema(s));
         options.build(file).unwrap().map(Result::unwrap)
     };
-    // The metadata of nested fields differs, so the values are compared as datums.
-    let encoder = avro_serde_arrow::BatchEncoder::new(narrow.as_ref().unwrap_or(&table.schema));
-    let encode = |batch| encoder.encode(&batch).unwrap();
-    assert!(ours().map(encode).eq(theirs().map(encode)));
+    assert_same_rows(narrow.as_ref().unwrap_or(&table.schema), ours(), theirs());
 
-    let consume = |batch: RecordBatch| drop(black_box(batch));
     let mut passes: Vec<Pass<'a>> = vec![
         (OURS, Box::new(move || ours().for_each(consume))),
         (ARROW, Box::new(move || theirs().for_each(consume))),
@@ -153,28 +211,89 @@ fn readers<'a>(table: &Table, file: &'a [u8], codec: Codec) -> Vec<Pass<'a>> {
     passes
 }
 
-/// Each writes the batches that it read itself, into a buffer that it keeps.
+/// Confluent messages, one at a time, to batches.
+fn decoders(table: &Table) -> Vec<Pass<'_>> {
+    const HEADER: [u8; 5] = [0, 0, 0, 0, 1];
+    let messages: Rc<[_]> = table.datums.iter().map(|datum| [&HEADER[..], datum].concat()).collect();
+    let same_messages = messages.clone();
+    let ours = move |receive: &mut dyn FnMut(RecordBatch)| {
+        let mut columns = BatchDecoder::new(&table.schema).unwrap();
+        for message in messages.iter().cycle().take(table.rows()) {
+            columns.push(message.strip_prefix(&HEADER).unwrap(), &table.schema).unwrap();
+            if columns.len() == BATCH_ROWS {
+                receive(columns.finish().unwrap());
+            }
+        }
+        receive(columns.finish().unwrap());
+    };
+    let theirs = move |receive: &mut dyn FnMut(RecordBatch)| {
+        let mut store = SchemaStore::new_with_type(FingerprintAlgorithm::Id);
+        store.set(Fingerprint::Id(1), PeerSchema::new(table.schema.to_string())).unwrap();
+        let options = arrow_avro::reader::ReaderBuilder::new().with_batch_size(BATCH_ROWS);
+        let mut columns = options.with_writer_schema_store(store).build_decoder().unwrap();
+        for message in same_messages.iter().cycle().take(table.rows()) {
+            columns.decode(message).unwrap();
+            if columns.batch_is_full() {
+                receive(columns.flush().unwrap().unwrap());
+            }
+        }
+        receive(columns.flush().unwrap().unwrap());
+    };
+    let (mut our_batches, mut their_batches) = (Vec::new(), Vec::new());
+    ours(&mut |batch| our_batches.push(batch));
+    theirs(&mut |batch| their_batches.push(batch));
+    assert_same_rows(&table.schema, our_batches, their_batches);
+    vec![(OURS, Box::new(move || ours(&mut consume))), (ARROW, Box::new(move || theirs(&mut consume)))]
+}
+
+/// The batches that we read from `file`, those that the peer reads, and its options to write those.
+fn batches(
+    table: &Table,
+    file: &[u8],
+) -> (Vec<RecordBatch>, Vec<RecordBatch>, impl Fn() -> PeerWriter + use<>) {
+    let ours = BatchReader::new(Reader::from_slice(file).unwrap()).unwrap();
+    let reader = arrow_avro::reader::ReaderBuilder::new().with_batch_size(BATCH_ROWS);
+    let theirs: Vec<_> = reader.build(file).unwrap().map(Result::unwrap).collect();
+    let mut schema = theirs[0].schema().as_ref().clone();
+    schema.metadata.insert(SCHEMA_METADATA_KEY, table.schema.to_string());
+    (ours.map(Result::unwrap).collect(), theirs, move || PeerWriter::new(schema.clone()))
+}
+
+/// Batches to an array of datums. The peer puts five bytes of framing before each.
+fn encoders(table: &Table) -> Vec<Pass<'_>> {
+    let (our_batches, their_batches, options) = batches(table, &table.file(Codec::Null));
+    let encoder = BatchEncoder::new(&table.schema);
+    let ours = move |batch: &RecordBatch| encoder.encode(batch).unwrap();
+    let options = options().with_fingerprint_strategy(FingerprintStrategy::Id(1));
+    let mut encoder = options.build_encoder::<AvroSoeFormat>().unwrap();
+    let mut theirs = move |batch: &RecordBatch| encoder.encode(batch).map(|()| encoder.flush()).unwrap();
+    let messages = theirs(&their_batches[0]);
+    assert!(ours(&our_batches[0]).iter().flatten().eq(messages.iter().map(|message| message.slice(5..))));
+    vec![
+        (OURS, Box::new(move || our_batches.iter().for_each(|batch| drop(black_box(ours(batch)))))),
+        (ARROW, Box::new(move || their_batches.iter().for_each(|batch| drop(black_box(theirs(batch)))))),
+    ]
+}
+
+/// Each writes the batches that it read itself, into a buffer that it keeps. The floor copies the
+/// finished file there.
 fn writers(table: &Table) -> Vec<Pass<'_>> {
     let file = table.file(Codec::Null);
-    let batches = BatchReader::new(Reader::from_slice(&file).unwrap()).unwrap();
-    let batches: Vec<_> = batches.map(Result::unwrap).collect();
+    let (our_batches, their_batches, options) = batches(table, &file);
     let ours = move |sink: &mut Vec<u8>| {
         let mut out =
             BatchWriter::new(WriterBuilder::new(&table.schema).build(sink).unwrap()).unwrap();
-        batches.iter().for_each(|batch| out.write(batch).unwrap());
+        our_batches.iter().for_each(|batch| out.write(batch).unwrap());
         out.finish().unwrap();
     };
-    let reader = arrow_avro::reader::ReaderBuilder::new().with_batch_size(BATCH_ROWS);
-    let batches: Vec<_> = reader.build(&file[..]).unwrap().map(Result::unwrap).collect();
-    let mut schema = batches[0].schema().as_ref().clone();
-    schema.metadata.insert(SCHEMA_METADATA_KEY, table.schema.to_string());
     let theirs = move |sink: &mut Vec<u8>| {
-        let options = arrow_avro::writer::WriterBuilder::new(schema.clone());
-        let mut out = options.build::<_, AvroOcfFormat>(sink).unwrap();
-        batches.iter().for_each(|batch| out.write(batch).unwrap());
+        let mut out = options().build::<_, AvroOcfFormat>(sink).unwrap();
+        their_batches.iter().for_each(|batch| out.write(batch).unwrap());
         out.finish().unwrap();
     };
-    vec![checked_writer(OURS, &file, ours), checked_writer(ARROW, &file, theirs)]
+    let same_file = file.clone();
+    let copy = move |sink: &mut Vec<u8>| sink.extend_from_slice(&same_file);
+    vec![checked_writer(OURS, &file, ours), checked_writer(ARROW, &file, theirs), checked_writer(FLOOR, &file, copy)]
 }
 
 fn checked_writer<'a>(

@@ -28,8 +28,9 @@ pub(crate) fn append_hyphenated(out: &mut Vec<u8>, bytes: &[u8; 16]) {
     fill_digits(&mut out[start..start + 36], bytes);
 }
 
+/// Writes the digits between the hyphens that `text` already has.
 #[inline]
-fn fill_digits(text: &mut [u8], bytes: &[u8; 16]) {
+pub(crate) fn fill_digits(text: &mut [u8], bytes: &[u8; 16]) {
     const PAIRS: [[u8; 2]; 256] = {
         let (mut pairs, mut byte) = ([[0; 2]; 256], 0);
         while byte < pairs.len() {

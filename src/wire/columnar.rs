@@ -193,3 +193,10 @@ impl<'a> Cursor<'a> {
         (count == 0 || self.eat(0)).then_some(())
     }
 }
+
+/// A quick test of whether the last `length` of `bytes` are ASCII. It says no for more than 64.
+#[inline]
+pub(crate) fn ends_in_ascii(bytes: &[u8], length: usize) -> bool {
+    let last = bytes.last_chunk::<64>().filter(|_| length <= 64);
+    last.is_some_and(|last| all_high_bits(last).leading_zeros() as usize >= length)
+}

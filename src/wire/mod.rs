@@ -40,7 +40,8 @@ pub(crate) use type_map::{Key, Storable, TypeMap};
 pub(crate) use varint::short_big_endian;
 #[cfg(feature = "columns")]
 pub(crate) use {
-    columnar::{MEDIUM_STRING, UsualLength, WINDOW, Window},
+    columnar::{MEDIUM_STRING, UsualLength, WINDOW, Window, ends_in_ascii},
+    numbers::VARINT_BATCH,
     output::try_extend,
     simd::prefetch_ahead,
 };

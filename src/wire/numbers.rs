@@ -44,7 +44,7 @@ impl Varint for i64 {
 }
 
 /// How many varints are decoded together. They always fit in a window.
-const BATCH: usize = 6;
+pub(crate) const VARINT_BATCH: usize = 6;
 /// How many bytes one SIMD test covers.
 const WINDOW: usize = 64;
 
@@ -58,7 +58,7 @@ impl Cursor<'_> {
     ) -> Option<()> {
         let total = items.len() + count;
         items.reserve(count);
-        if count >= 2 * BATCH {
+        if count >= 2 * VARINT_BATCH {
             let (cursor, spare) = (*self, &mut *items);
             *self = with_cpu!(cpu => cpu.run(#[inline(always)] move || cursor.batches(cpu, spare, total)));
         }
@@ -77,11 +77,11 @@ impl Cursor<'_> {
     fn batches<T: Varint>(mut self, cpu: impl Cpu, items: &mut Vec<T>, total: usize) -> Self {
         // A value that starts within the window is loaded as sixteen bytes.
         while let Some(bytes) = self.rest().first_chunk::<{ WINDOW + 16 }>()
-            && items.len() + BATCH <= total
+            && items.len() + VARINT_BATCH <= total
         {
             let mut stops =
                 bytes.first_chunk::<WINDOW>().map_or(0, |window| !all_high_bits(window));
-            let (mut batch, mut start) = ([T::default(); BATCH], 0);
+            let (mut batch, mut start) = ([T::default(); VARINT_BATCH], 0);
             for item in &mut batch {
                 let end = stops.trailing_zeros() as usize + 1;
                 let wide = bytes[start % WINDOW..]

@@ -36,13 +36,17 @@ fn list(rng: &mut Rng, item: Make) -> serde_json::Value {
     (0..count).map(|_| item(rng)).collect()
 }
 
+fn uuid(rng: &mut Rng) -> serde_json::Value {
+    format!("{:08x}-0000-4000-8000-{:012x}", rng.u32(..), rng.u32(..)).into()
+}
+
 fn decimal(rng: &mut Rng, digits: u32) -> serde_json::Value {
     let bound = 10i128.pow(rng.u32(..=digits));
     rng.i128(1 - bound..bound).to_string().into()
 }
 
 /// The type of each column, and what makes its values.
-const COLUMNS: [(&str, Make); 20] = [
+const COLUMNS: [(&str, Make); 21] = [
     (r#""long""#, long),
     (r#""int""#, int),
     // These nearly always have one length.
@@ -59,9 +63,8 @@ const COLUMNS: [(&str, Make); 20] = [
     (r#"{"type": "enum", "name": "E", "symbols": ["A", "B"]}"#, |rng| {
         ["A", "B"][rng.usize(..2)].into()
     }),
-    (r#"{"type": "fixed", "name": "F", "size": 16, "logicalType": "uuid"}"#, |rng| {
-        format!("{:08x}-0000-4000-8000-{:012x}", rng.u32(..), rng.u32(..)).into()
-    }),
+    (r#"{"type": "fixed", "name": "F", "size": 16, "logicalType": "uuid"}"#, uuid),
+    (r#"{"type": "string", "logicalType": "uuid"}"#, uuid),
     (r#"{"type": "bytes", "logicalType": "decimal", "precision": 25}"#, |rng| decimal(rng, 25)),
     (
         r#"{"type": "fixed", "name": "D", "size": 5, "logicalType": "decimal", "precision": 9}"#,

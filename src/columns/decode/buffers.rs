@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::columns::{Column, ColumnKind};
 use crate::error::{Error, Result};
 use crate::schema::{LogicalType, TypeKind};
-use crate::wire::{BlockReader, UsualLength, utf8};
+use crate::wire::{BlockReader, UsualLength, ends_in_ascii, utf8};
 
 /// The finished buffers of a column. Its [`ColumnKind`] says which it uses, and the rest are empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -164,18 +164,24 @@ impl Buffers {
     }
 
     /// Whether the strings since the last call are each UTF-8.
+    #[inline]
     fn check_text(&mut self) -> bool {
+        let length = self.bytes.len() - self.ints[self.checked] as usize;
+        let is_valid = ends_in_ascii(&self.bytes, length) || self.has_valid_text();
+        if is_valid {
+            self.checked = self.ints.len() - 1;
+        }
+        is_valid
+    }
+
+    #[inline(never)]
+    fn has_valid_text(&self) -> bool {
         let offsets = &self.ints[self.checked..];
         let content = &self.bytes[offsets[0] as usize..];
         // A string must not start with a continuation byte.
         let is_boundary =
             |&offset: &i32| !matches!(self.bytes.get(offset as u32 as usize), Some(0x80..0xc0));
-        let is_valid =
-            content.is_ascii() || utf8(content).is_ok() && offsets.iter().all(is_boundary);
-        if is_valid {
-            self.checked = self.ints.len() - 1;
-        }
-        is_valid
+        content.is_ascii() || utf8(content).is_ok() && offsets.iter().all(is_boundary)
     }
 }
 
@@ -281,7 +287,11 @@ impl Table {
 
     /// Makes room for the expected batch. This waits for the next row, because by then the
     /// caller has usually freed the last batch, and its memory is reused without page faults.
+    #[inline]
     pub(super) fn reserve(&mut self) {
+        if self.expected_lengths.is_empty() {
+            return;
+        }
         for (column, lengths) in self.columns.iter_mut().zip(self.expected_lengths.drain(..)) {
             let [bytes, ints, longs, wide] = lengths.map(|length| length + length / 8);
             column.bytes.reserve_exact(bytes.saturating_sub(column.bytes.len()));

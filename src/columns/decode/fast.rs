@@ -8,12 +8,14 @@ use std::mem::take;
 
 use super::buffers::{Buffers, Table};
 use super::inner_loop::{self, Position};
-use super::steps::{Location, Step, Width};
+use super::steps::{Location, Step, Steps, Width};
 use crate::logical::{Decimal, uuid};
 use crate::read::OpReader;
 use crate::resolve::op::{EnumOp, Identifier};
 use crate::resolve::skip::SkipOp;
-use crate::wire::{BlockReader, Cursor, Input, MEDIUM_STRING, WINDOW, prefetch_ahead, with_cpu};
+use crate::wire::{
+    BlockReader, Cursor, Input, MEDIUM_STRING, VARINT_BATCH, WINDOW, prefetch_ahead, with_cpu,
+};
 
 /// The size of the buffer for a column's undecoded varints. They are decoded when it is full.
 const ROOM_FOR_VARINTS: usize = 4096;
@@ -23,7 +25,7 @@ impl Table {
     pub(super) fn run_steps(
         &mut self,
         reader: &mut OpReader<'_, '_>,
-        steps: &[Step],
+        Steps { list: steps, varint_items }: &Steps,
         rows: usize,
     ) -> Option<()> {
         let mut position = Position { step: 0, rows_left: rows };
@@ -39,10 +41,7 @@ impl Table {
                 None => position = Position { step: 0, rows_left: position.rows_left - 1 },
             }
         }
-        steps.iter().try_for_each(|step| match *step {
-            Step::VarintList(width, _, child) => self.at(child).decode_copied(width),
-            _ => Some(()),
-        })
+        varint_items.iter().try_for_each(|&(column, width)| self.at(column).decode_copied(width))
     }
 
     /// Runs `step` on any input, and moves `position` on.
@@ -190,7 +189,14 @@ impl Buffers {
     fn decode_copied(&mut self, width: Width) -> Option<()> {
         if self.undecoded != 0 {
             let (mut bytes, count) = (take(&mut self.bytes), take(&mut self.undecoded));
-            self.read_varints(&mut Cursor::new(&bytes), width, count)?;
+            // Zeros fill the last batch and its window, so that no value is left to a slower loop.
+            let extra = count.next_multiple_of(VARINT_BATCH).max(2 * VARINT_BATCH) - count;
+            bytes.extend_from_slice(&[0; 96]);
+            self.read_varints(&mut Cursor::new(&bytes), width, count + extra)?;
+            match width {
+                Width::Bits32 => self.ints.truncate(self.ints.len() - extra),
+                Width::Bits64 => self.longs.truncate(self.longs.len() - extra),
+            }
             bytes.clear();
             self.bytes = bytes;
         }

@@ -38,7 +38,7 @@ pub(super) fn run(
                 let mut ahead = cursor;
                 rest = match run_step(cpu, &mut ahead, columns, step) {
                     Some(Next::Step) => after,
-                    Some(Next::StepAfterNext) => &after[1..],
+                    Some(Next::SkipOne) => &after[1..],
                     Some(Next::Jump(target)) => &steps[target as usize..],
                     None => break,
                 };
@@ -49,9 +49,11 @@ pub(super) fn run(
     );
 }
 
+/// Which step follows.
 enum Next {
     Step,
-    StepAfterNext,
+    /// The one after the next, whose value was read together with its union.
+    SkipOne,
     Jump(u32),
 }
 
@@ -88,7 +90,7 @@ fn run_step(
                 column.$buffer.pop();
                 return None;
             }
-            Next::StepAfterNext
+            Next::SkipOne
         }};
     }
     Some(match *step {
@@ -114,10 +116,8 @@ fn run_step(
             scalar!(&mut column!(index).longs, (i64::from_le_bytes(cursor.window()?.array(0)), 8))
         }
         Step::Symbol(index, ref op) => {
-            let symbol = op
-                .symbols
-                .get(Some(cursor.window()?.small_count(0)).filter(|&index| index < 64)?)?;
-            scalar!(&mut column!(index).ints, (symbol.as_ref().ok()?.position as i32, 1))
+            let symbol = op.symbols.get(cursor.try_index()?)?.as_ref().ok()?;
+            scalar!(&mut column!(index).ints, (symbol.position as i32, 0))
         }
         Step::Bytes(index) => {
             cursor.try_advance(push_string(cursor.window()?, 0, true, column!(index))?)?;
@@ -169,7 +169,7 @@ fn run_step(
                 return None;
             };
             cursor.try_advance(1 + size)?;
-            Next::StepAfterNext
+            Next::SkipOne
         }
         Step::Optional(index, some_byte, _) if cursor.window()?.array(0) == [some_byte] => {
             scalar!(&mut column!(index).validity, (1, 1))

@@ -11,6 +11,13 @@ use crate::resolve::skip::{SkipOp, single_group};
 use crate::schema::LogicalType;
 use crate::wire::ScalarGroup;
 
+/// The steps for a row.
+pub(super) struct Steps {
+    pub(super) list: Box<[Step]>,
+    /// The column of the items of each [`Step::VarintList`].
+    pub(super) varint_items: Box<[(u32, Width)]>,
+}
+
 /// One step of the fast path. A leading `u32` is the index of a column, and a last one is the
 /// index of a step. In the steps for a union with null, the `u8` is the encoded index of the other
 /// branch.
@@ -108,11 +115,16 @@ pub(super) fn compile(
     infos: &[ColumnInfo],
     column: usize,
     max_depth: usize,
-) -> Option<Box<[Step]>> {
+) -> Option<Steps> {
     let ops_left = 1024 + 16 * infos.len();
     let mut compiler = Compiler { program, infos, max_depth, ops_left, union_depth: 0 };
     let mut steps = Vec::new();
-    compiler.value(&program.root, column, 0, &mut steps).map(|()| steps.into())
+    compiler.value(&program.root, column, 0, &mut steps)?;
+    let varint_items = steps.iter().filter_map(|step| match *step {
+        Step::VarintList(width, _, child) => Some((child, width)),
+        _ => None,
+    });
+    Some(Steps { varint_items: varint_items.collect(), list: steps.into() })
 }
 
 struct Compiler<'a> {

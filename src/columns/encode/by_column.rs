@@ -12,7 +12,7 @@ use super::slots::{
 };
 use super::steps::{Plain, Step, Steps};
 use super::view::{Bits, Offsets};
-use crate::logical::{Length, small_decimal};
+use crate::logical::{Length, small_decimal, uuid};
 use crate::wire::{Cpu, prefetch_ahead};
 
 /// The most memory for the slots of a chunk, so that they stay in the cache.
@@ -34,6 +34,8 @@ enum Content<'a> {
     Doubles(&'a [f64]),
     /// Unscaled decimals that are within their precision.
     Decimals(&'a [i128], Length),
+    /// UUIDs that are written as text.
+    Uuids(&'a [[u8; 16]]),
     /// Values of one size, and that size.
     Fixed(&'a [u8], usize),
     /// The offsets of strings, their content, and the length of the longest.
@@ -193,6 +195,9 @@ impl<'p, C: Cpu> ChunkEncoder<'p, C> {
                 Content::Bytes(Some(bytes).filter(|_| all < 64)?)
             }
             Step::Convert(ref conversion) => {
+                if let Some(uuids) = conversion.uuids_as_text() {
+                    return Some(Content::Uuids(chunk(uuids, rows)));
+                }
                 let (numbers, bound, length) = conversion.small_decimals()?;
                 let numbers = chunk(numbers, rows);
                 let is_valid = numbers.iter().all(|number| number.unsigned_abs() < bound);
@@ -298,6 +303,7 @@ impl<'a> Content<'a> {
             Self::Floats(_) => (4, 4),
             Self::Doubles(_) => (8, 8),
             Self::Decimals(..) => (17, 17),
+            Self::Uuids(_) => (37, 37),
             Self::Fixed(_, size) | Self::Encoded(_, size) => (size, copy_size(size)),
             Self::Strings(.., longest @ ..64) => (1 + longest, 1 + copy_size(longest)),
             Self::Strings(.., longest) => (COUNT + longest, COUNT + longest),
@@ -341,14 +347,23 @@ impl<'a> Content<'a> {
                     put(out, at, ((n << (128 - 8 * size)).to_be_bytes(), size))
                 });
             }
+            Self::Uuids(uuids) => target.append(cpu, uuids.iter(), #[inline(always)] |out, at, bytes| {
+                let start = put(out, at, ([2 * 36], 1));
+                let end = put(out, start, ([b'-'; 36], 36));
+                uuid::fill_digits(&mut out[start..end], bytes);
+                end
+            }),
             Self::Fixed(content, size) => {
                 let ranges = (0..).map(|row| row * size..(row + 1) * size);
                 append_copies(cpu, target, content, ranges, size);
             }
             Self::Strings(offsets, content, longest) => with_copy_size!(longest, size => {
                 target.append(cpu, ranges(offsets), #[inline(always)] move |out, at, range| {
-                    // Any length up to the smallest copy size takes one byte.
-                    let at = put_count(cpu, out, at, range.end - range.start, size());
+                    let length = range.end - range.start;
+                    let at = match size() {
+                        ..64 => put(out, at, ([2 * length as u8], 1)),
+                        _ => put(out, at, cpu.encode_int(length as i32)),
+                    };
                     copy(out, at, content, range, size())
                 });
             }),
@@ -356,7 +371,10 @@ impl<'a> Content<'a> {
                 let (first, starts, items) = (offsets[0] as usize, &items.offsets[..], &items.bytes[..]);
                 // Each list is one block and a zero, or only the zero if it is empty.
                 target.append(cpu, ranges(offsets), #[inline(always)] move |out, at, list| {
-                    let at = put_count(cpu, out, at, list.end - list.start, usize::MAX);
+                    let at = match list.end - list.start {
+                        count @ ..64 => put(out, at, ([2 * count as u8], 1)),
+                        count => put(out, at, cpu.encode_int(count as i32)),
+                    };
                     let range = starts[list.start - first] as usize..starts[list.end - first] as usize;
                     let at = copy(out, at, items, range, size());
                     put(out, at, ([0], usize::from(list.start != list.end)))
@@ -375,16 +393,6 @@ impl<'a> Content<'a> {
 fn ranges(offsets: &[i32]) -> impl Iterator<Item = Range<usize>> {
     let ends = offsets.iter().zip(&offsets[1..]);
     ends.map(|(&start, &end)| start as u32 as usize..end as u32 as usize)
-}
-
-/// Writes a length or a count that is at most `most`.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn put_count(cpu: impl Cpu, out: &mut [u8], at: usize, count: usize, most: usize) -> usize {
-    if most < 64 || count < 64 {
-        put(out, at, ([count as u8 * 2], 1))
-    } else {
-        put(out, at, cpu.encode_int(count as i32))
-    }
 }
 
 /// `range` of `values`. It also starts to load the next chunk's, because the processor does not

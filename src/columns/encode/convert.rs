@@ -92,6 +92,18 @@ impl<'a> Conversion<'a> {
         Self { values, ty, logical: logical_type(values, ty) }
     }
 
+    /// The values, if they are UUIDs of 16 bytes and their type is a `string`.
+    pub(super) fn uuids_as_text(&self) -> Option<&'a [[u8; 16]]> {
+        match (self.values, self.logical?, self.ty.kind()) {
+            (
+                Values::Binary(super::Offsets::Fixed(16), bytes),
+                LogicalType::Uuid,
+                TypeKind::String,
+            ) => Some(bytes.as_chunks().0),
+            _ => None,
+        }
+    }
+
     /// If the values are decimals of 128 bits in the scale of their type: the values, the bound on
     /// their magnitude, and the length that the type gives them.
     pub(super) fn small_decimals(&self) -> Option<(&'a [i128], u128, Length)> {

@@ -59,7 +59,7 @@ impl<'a> Bits<'a> {
         static SPREAD: [[u8; 8]; 256] = {
             let (mut table, mut index) = ([[0; 8]; 256], 0);
             while index < 256 * 8 {
-                table[index / 8][index % 8] = (index / 8 >> (index % 8) & 1) as u8;
+                table[index / 8][index % 8] = ((index / 8) >> (index % 8) & 1) as u8;
                 index += 1;
             }
             table
