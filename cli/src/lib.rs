@@ -17,6 +17,9 @@
 //! The crate then has `include!(concat!(env!("OUT_DIR"), "/schemas.rs"));` in any module.
 //! [`Generator`] has the options for all types, and [`Config`] those for particular ones.
 
+// Public only so that the command can use it.
+#[doc(hidden)]
+pub mod folders;
 mod format;
 mod generate;
 

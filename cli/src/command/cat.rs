@@ -29,9 +29,10 @@ pub struct Cat {
 
 impl Cat {
     /// Returns the finished output, for the caller to commit.
-    pub fn run(self, settings: &Settings) -> Result<Output> {
-        let paths = self.sources.paths(&self.output)?;
-        if matches!(self.view.format, Format::Arrow | Format::Parquet) {
+    pub fn run(mut self, settings: &Settings) -> Result<Output> {
+        self.view.choose_format_for(&self.output)?;
+        let paths = self.sources.paths(&self.output, settings)?;
+        if matches!(self.view.format(), Format::Arrow | Format::Parquet) {
             return self.write_batches(&paths, settings);
         }
         ensure!(!self.simple_types, "--simple-types needs --format arrow");
@@ -49,7 +50,7 @@ impl Cat {
     fn write_batches(&self, paths: &[PathBuf], settings: &Settings) -> Result<Output> {
         self.view.check()?;
         let selection = &self.view.selection;
-        let is_arrow = self.view.format == Format::Arrow;
+        let is_arrow = self.view.format() == Format::Arrow;
         let mut output =
             Output::create(&self.output)?.binary(if is_arrow { "Arrow" } else { "Parquet" })?;
         let reader = selection.reader_schema(settings)?;

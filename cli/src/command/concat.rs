@@ -8,7 +8,7 @@ use avro_serde::container::{Codec, Header, Reader, Writer, WriterBuilder};
 use avro_serde::{Decoder, Limits, Schema, Value};
 
 use super::input::Input;
-use super::output::{Destination, Output};
+use super::output::{Destination, Output, end_file};
 use super::selection::{Selection, Sources};
 use super::settings::Settings;
 
@@ -26,7 +26,7 @@ pub struct Concat {
 impl Concat {
     /// Returns the finished output, for the caller to commit.
     pub fn run(self, settings: &Settings) -> Result<Output> {
-        let paths = self.sources.paths(&self.destination.output)?;
+        let paths = self.sources.paths(&self.destination.output, settings)?;
         let reader = self.selection.reader_schema(settings)?;
         let mut files = paths.iter().map(|path| {
             let (file, source) = self.sources.open(path, false, settings)?;
@@ -43,8 +43,9 @@ impl Concat {
         };
         let mut joined = self.destination.create(output, header.codec())?;
         let mut remaining = self.selection.limit;
-        for opened in [Ok((schema, first, source))].into_iter().chain(files) {
-            let (schema, mut file, source) = opened?;
+        let mut files = [Ok((schema, first, source))].into_iter().chain(files);
+        let mut append_all = || loop {
+            let Some((schema, mut file, source)) = files.next().transpose()? else { return Ok(()) };
             let outcome = ensure_same_calendar(file.header(), options(file.schema()), limits)
                 .and_then(|()| {
                     ensure!(
@@ -57,10 +58,11 @@ impl Concat {
             source.finish(file.losses());
             outcome.context(source.name)?;
             if remaining == Some(0) {
-                break;
+                return Ok(());
             }
-        }
-        Ok(joined.finish()?)
+        };
+        let outcome = append_all();
+        end_file(joined.finish(), outcome)
     }
 
     /// Adds the records of `file`, and takes them from what is `remaining` of the limit.

@@ -19,7 +19,7 @@ pub struct Count {
 impl Count {
     pub fn run(self, settings: &Settings) -> Result<()> {
         let mut records = 0;
-        for path in self.sources.paths(Path::new("-"))? {
+        for path in self.sources.paths(Path::new("-"), settings)? {
             let (mut file, source) = self.sources.open(&path, false, settings)?;
             let totals = Totals::of(&mut file);
             source.finish(file.losses());

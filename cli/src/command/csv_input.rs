@@ -65,11 +65,16 @@ fn columns(header: &[String], root: Type<'_>, drops_unknown: bool) -> Result<Vec
     };
     let fields: Vec<_> = header.iter().enumerate().map(field).collect();
     // If no column has a field, the first row is a title or a record, and all would be dropped.
-    let may_drop = drops_unknown && fields.iter().any(Option::is_some);
+    let is_header = fields.iter().any(Option::is_some);
     for (name, field) in header.iter().zip(&fields) {
         ensure!(
-            field.is_some() || name.is_empty() || may_drop,
-            "{root} has no field for the column {name:?}; the first row must name the columns"
+            field.is_some() || name.is_empty() || drops_unknown && is_header,
+            "{root} has no field for the column {name:?}; {} {}",
+            match is_header {
+                true => "give --drop-unknown-fields, or rename it to one of",
+                false => "the first row must name the columns, and the fields are",
+            },
+            root.fields().map(|field| field.name()).collect::<Vec<_>>().join(", ")
         );
     }
     Ok(fields.into_iter().map(|field| Some(Column::new(field?.ty(), field))).collect())

@@ -175,10 +175,7 @@ impl Decoding<'_> {
                 }
             }
         } else {
-            self.printer.record(|json| {
-                json.extend(b"null");
-                Ok(Some(()))
-            })?;
+            self.printer.tombstone();
         }
         self.printer.flush()
     }

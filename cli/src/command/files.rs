@@ -6,22 +6,25 @@
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use avro_serde_cli::folders::{self, is_hidden};
 use glob::Pattern;
 use same_file::Handle;
-use walkdir::WalkDir;
 
 use super::definitions::split_choice;
 use super::input::{self, CONTAINER_MAGIC};
+use super::terminal;
 
 /// What a command reads.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     /// Container files.
     Containers,
+    /// Container files that are checked for damage, so an empty one is not passed over.
+    Unverified,
     /// Records in another format, such as JSON, CSV or Parquet.
     Records,
     /// Schemas. A folder gives only its `.avsc`, `.avpr`, `.avdl` and `.avro` files.
@@ -49,7 +52,15 @@ pub fn expand_for_output(arguments: &[PathBuf], kind: Kind, output: &Path) -> Re
         let (name, earlier) = (argument.display(), files.len());
         for file in find(argument, kind).with_context(|| name.to_string())? {
             if output.is_none() || Handle::from_path(&file).ok() != output {
-                files.push(file);
+                if kind != Kind::Unverified && lacks_its_header(&file, kind) {
+                    // Spark skips such a file. A crash may have left it, so that is reported.
+                    terminal::report(format_args!(
+                        "warning: {}: the file is empty, and is passed over",
+                        file.display()
+                    ));
+                } else {
+                    files.push(file);
+                }
                 continue;
             }
             // Reading the result of an earlier run would repeat its records. Passing over a real
@@ -110,28 +121,9 @@ fn find(argument: &Path, kind: Kind) -> Result<BTreeSet<PathBuf>> {
 }
 
 fn walk(folder: &Path, kind: Kind, found: &mut BTreeSet<PathBuf>) -> Result<()> {
-    let has_hidden_name = |path: &Path| path != folder && path.file_name().is_some_and(is_hidden);
-    let entries = WalkDir::new(folder).follow_links(true).into_iter();
-    for entry in entries.filter_entry(|entry| !has_hidden_name(entry.path())) {
-        let entry = match entry {
-            // A broken link fails before the filter sees it. Editors use such links as locks.
-            Err(error) if error.path().is_some_and(has_hidden_name) => continue,
-            entry => entry.map_err(|error| anyhow::anyhow!("{error}"))?,
-        };
-        if entry.file_type().is_file() && (kind != Kind::Schemas || holds_schema(entry.path())) {
-            found.insert(entry.into_path());
-        }
-    }
+    let files = folders::files_in(folder, |file| kind != Kind::Schemas || holds_schema(file));
+    found.extend(files.map_err(|error| anyhow::anyhow!("{error}"))?);
     Ok(())
-}
-
-/// Hadoop passes over names that start with `_` or `.`. Spark keeps partitions such as `_day=1`, and
-/// also passes over a file that `hadoop fs -put` is still copying.
-fn is_hidden(name: &OsStr) -> bool {
-    let name = name.as_encoded_bytes();
-    name.starts_with(b".")
-        || name.starts_with(b"_") && !name.contains(&b'=')
-        || name.ends_with(b"._COPYING_")
 }
 
 /// Whether the last name in `path` is `.` or `..`. `Path` itself ignores the first.
@@ -140,21 +132,40 @@ fn ends_in_dots(path: &Path) -> bool {
 }
 
 fn holds_schema(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| {
-        ["avsc", "avpr", "avdl", "avro"].iter().any(|it| extension.eq_ignore_ascii_case(it))
-    })
+    has_extension(path, &["avsc", "avpr", "avdl", "avro"])
+}
+
+/// Whether `path` ends in one of the `extensions`, in any case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|it| found.eq_ignore_ascii_case(it)))
+}
+
+/// Whether the file has no bytes, although its format has a header even with no records.
+fn lacks_its_header(path: &Path, kind: Kind) -> bool {
+    let has_header = kind == Kind::Containers
+        || has_extension(path, &["avro", "parquet", "arrow", "arrows", "feather"]);
+    has_header && fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() == 0)
+}
+
+/// Whether `path` is a regular file that starts as a container file does.
+pub fn is_container(path: &Path) -> bool {
+    path != Path::new("-") && path.is_file() && start_of(path).is_ok_and(|it| it == CONTAINER_MAGIC)
 }
 
 /// Whether the file at `path` has content that a command for `kind` might read.
 fn could_be_input(path: &Path, kind: Kind) -> Result<bool> {
-    let mut start = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(CONTAINER_MAGIC.len() as u64).read_to_end(&mut start))
-        .with_context(|| path.display().to_string())?;
+    let start = start_of(path).with_context(|| path.display().to_string())?;
     Ok(match kind {
         _ if start.is_empty() => false,
-        Kind::Containers => start == CONTAINER_MAGIC,
+        Kind::Containers | Kind::Unverified => start == CONTAINER_MAGIC,
         Kind::Records => start != CONTAINER_MAGIC,
         Kind::Schemas => true,
     })
+}
+
+/// The first bytes of a file, as many as a container file's magic has.
+fn start_of(path: &Path) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    File::open(path)?.take(CONTAINER_MAGIC.len() as u64).read_to_end(&mut start)?;
+    Ok(start)
 }

@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use avro_serde::Limits;
 use avro_serde::container::Reader;
+use avro_serde::{ErrorKind, Limits};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use same_file::Handle;
@@ -103,6 +103,10 @@ impl Input {
     /// Reads the header of a container file.
     pub fn container(self, limits: Limits) -> Result<Reader<Self>> {
         let name = self.name.clone();
+        ensure!(
+            self.progress.length() != Some(0),
+            "{name}: the file is empty: a folder or a quoted pattern would pass over it"
+        );
         Reader::with_limits(self.binary()?, limits).context(name)
     }
 }
@@ -130,6 +134,11 @@ impl Seek for Input {
     fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
         self.file()?.seek(target).inspect(|&position| self.progress.set_position(position))
     }
+}
+
+/// Whether `error` is a fault of the file's bytes, which no option or second try would get past.
+pub fn is_damage(error: &avro_serde::Error) -> bool {
+    !matches!(error.kind(), ErrorKind::Io | ErrorKind::Limit | ErrorKind::Unsupported)
 }
 
 /// Fails if standard output is redirected to the file at `path`, as on a second run of

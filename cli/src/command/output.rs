@@ -9,7 +9,11 @@ use avro_serde::container::{Codec, Writer, WriterBuilder};
 use avro_serde::{Limits, Schema};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
+use super::formats::InputFormat;
 use super::replacement::Replacement;
+
+/// The start of a block of one record, whose one byte never comes.
+const CUT_BLOCK: [u8; 2] = [2, 2];
 
 #[derive(clap::Args)]
 pub struct Destination {
@@ -62,6 +66,11 @@ impl Destination {
 
     /// Starts the file. `--codec` overrides `codec`.
     pub fn create(&self, options: WriterBuilder, codec: Codec) -> Result<Writer<Output>> {
+        ensure!(
+            InputFormat::of_extension(&self.output).is_none(),
+            "{}: this command writes Avro: name the output *.avro, and convert that with `cat`",
+            self.output.display()
+        );
         let codec = self.codec.unwrap_or(codec);
         let mut builder = options.codec(codec);
         if let Some(level) = self.level {
@@ -72,6 +81,16 @@ impl Destination {
         }
         Ok(builder.build(Output::create(&self.output)?.binary("Avro")?)?)
     }
+}
+
+/// Returns the `finished` container file, unless the `outcome` of filling it is an error. The file then
+/// ends with a cut block: one that stops between two blocks looks complete, and a pipe cannot be taken back.
+pub fn end_file(mut finished: avro_serde::Result<Output>, outcome: Result<()>) -> Result<Output> {
+    if let (Err(_), Ok(output)) = (&outcome, &mut finished) {
+        _ = output.write_all(&CUT_BLOCK).and(output.flush());
+    }
+    outcome?;
+    Ok(finished?)
 }
 
 pub struct Output {

@@ -3,11 +3,12 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use avro_serde::json::{self, ToJson};
 use avro_serde::{Decoder, Limits, Schema};
 
 use super::csv_output::CsvOutput;
+use super::files::has_extension;
 use super::output::Output;
 use super::selection::Selection;
 use super::settings::Settings;
@@ -20,9 +21,9 @@ const TABLE_ROWS: u64 = 50;
 
 #[derive(clap::Args)]
 pub struct View {
-    /// How to show the records
-    #[arg(short, long, value_enum, default_value_t)]
-    pub format: Format,
+    /// How to show the records. Otherwise JSON, or what the extension of `cat`'s --output says
+    #[arg(short, long, value_enum)]
+    format: Option<Format>,
     /// Indent the JSON of each record
     #[arg(long)]
     pretty: bool,
@@ -31,9 +32,29 @@ pub struct View {
 }
 
 impl View {
+    pub fn format(&self) -> Format {
+        self.format.unwrap_or_default()
+    }
+
+    /// Takes the format from the extension of `output`, unless one is given.
+    pub fn choose_format_for(&mut self, output: &Path) -> Result<()> {
+        let (name, is) = (output.display(), |extensions| has_extension(output, extensions));
+        self.format = match self.format {
+            None if is(&["csv"]) => Some(Format::Csv),
+            None if is(&["arrow", "arrows"]) => Some(Format::Arrow),
+            None if is(&["parquet"]) => Some(Format::Parquet),
+            None if is(&["avro"]) => bail!("{name}: `cat` does not write Avro: use `concat`"),
+            None if is(&["tsv", "feather"]) => {
+                bail!("{name}: `cat` has no such format: give --format")
+            }
+            given => given,
+        };
+        Ok(())
+    }
+
     /// Fails if the options contradict each other.
     pub fn check(&self) -> Result<()> {
-        let is_json = matches!(self.format, Format::Json | Format::AvroJson);
+        let is_json = matches!(self.format(), Format::Json | Format::AvroJson);
         ensure!(is_json || !self.pretty, "--pretty needs --format json or --format avro-json");
         Ok(())
     }
@@ -73,6 +94,7 @@ pub struct Printer {
     output: Output,
     /// How many more records may be printed.
     remaining: u64,
+    omitted_tombstones: u64,
 }
 
 impl Printer {
@@ -93,19 +115,28 @@ impl Printer {
         work: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<Output> {
         ensure!(
-            !matches!(view.format, Format::Arrow | Format::Parquet),
+            !matches!(view.format(), Format::Arrow | Format::Parquet),
             "only `cat` writes Arrow and Parquet"
         );
         view.check()?;
         let (reader, output) = (view.selection.reader_schema(settings)?, Output::create(path)?);
-        let csv = (view.format == Format::Csv).then(|| CsvOutput::new(output.is_terminal));
-        let table = (view.format == Format::Table).then(Table::default);
+        let csv = (view.format() == Format::Csv).then(|| CsvOutput::new(output.is_terminal));
+        let table = (view.format() == Format::Table).then(Table::default);
         // Reading one extra row shows whether any are left out.
         let remaining =
             view.selection.limit.unwrap_or(if table.is_some() { TABLE_ROWS + 1 } else { u64::MAX });
         let limits = settings.limits();
-        let mut printer =
-            Self { view, reader, limits, lines: Vec::new(), table, csv, output, remaining };
+        let mut printer = Self {
+            view,
+            reader,
+            limits,
+            lines: Vec::new(),
+            table,
+            csv,
+            output,
+            remaining,
+            omitted_tombstones: 0,
+        };
         work(&mut printer).and(printer.finish())?;
         Ok(printer.output)
     }
@@ -119,7 +150,7 @@ impl Printer {
             csv.start(&reader, &mut header)?;
             self.output.write_all(header.as_bytes())?;
         }
-        let is_avro = self.view.format == Format::AvroJson;
+        let is_avro = self.view.format() == Format::AvroJson;
         Ok(Transcoder {
             decoder,
             to_json: ToJson::new(
@@ -153,6 +184,16 @@ impl Printer {
         Ok(outcome)
     }
 
+    /// Prints `null` for a Kafka tombstone. CSV has no row for it, since empty cells are a record of nulls.
+    pub fn tombstone(&mut self) {
+        if self.csv.is_some() {
+            self.omitted_tombstones += 1;
+        } else {
+            self.lines.extend(b"null\n");
+            self.remaining -= 1;
+        }
+    }
+
     pub fn flush_if_due(&mut self) -> Result<()> {
         if self.lines.len() < BUFFER_BYTES { Ok(()) } else { self.flush() }
     }
@@ -183,6 +224,11 @@ impl Printer {
 
     fn finish(&mut self) -> Result<()> {
         self.flush()?;
+        if let count @ 1.. = self.omitted_tombstones {
+            terminal::report(format_args!(
+                "tombstones left out, since CSV has no row for them: {count}"
+            ));
+        }
         let is_cut = self.is_full() && self.view.selection.limit.is_none();
         let Some(table) = &mut self.table else { return Ok(()) };
         if is_cut {

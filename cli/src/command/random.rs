@@ -8,8 +8,9 @@ use avro_serde::container::Codec;
 use avro_serde::json::{self, ToJson};
 use avro_serde::{Limits, RandomDatums, Schema};
 
+use super::files::has_extension;
 use super::formats;
-use super::output::{Destination, Output};
+use super::output::{Destination, Output, end_file};
 use super::settings::Settings;
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -38,9 +39,7 @@ impl Random {
         let (schema, limits) = (settings.schema(&self.schema)?, settings.limits());
         let datums = RandomDatums::new(&schema, self.seed);
         let datums = datums.with_context(|| self.schema.display().to_string())?.with_limits(limits);
-        let is_named_json = self.destination.output.extension().is_some_and(|extension| {
-            ["json", "jsonl", "ndjson"].iter().any(|it| extension.eq_ignore_ascii_case(it))
-        });
+        let is_named_json = has_extension(&self.destination.output, &["json", "jsonl", "ndjson"]);
         match self.format.or(is_named_json.then_some(json::Format::Plain)) {
             Some(format) => self.print(datums, &ToJson::new(&schema, format).with_limits(limits)),
             None => self.write(datums, &schema, limits),
@@ -54,8 +53,8 @@ impl Random {
         let options =
             self.destination.options(schema, [], limits).sync_marker(marker.to_le_bytes());
         let mut file = self.destination.create(options, Codec::Null)?;
-        self.for_each(datums, |datum| Ok(file.append_datum(datum)?))?;
-        Ok(file.finish()?)
+        let outcome = self.for_each(datums, |datum| Ok(file.append_datum(datum)?));
+        end_file(file.finish(), outcome)
     }
 
     fn print(&self, datums: RandomDatums, to_json: &ToJson) -> Result<Output> {

@@ -1,15 +1,17 @@
 //! The options that select files, blocks, records and fields. `cat` and `concat` share them all.
 
+use std::fmt::Display;
+use std::fs::{self, File};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use avro_serde::Schema;
 use avro_serde::container::{Loss, Reader};
+use avro_serde::{Error, Schema};
 use indicatif::ProgressBar;
 
 use super::files::{self, Kind};
-use super::input::Input;
+use super::input::{Input, is_damage};
 use super::settings::{Settings, with_flags};
 use super::terminal;
 
@@ -65,8 +67,17 @@ fn byte_range(text: &str) -> Result<Range<u64>> {
 
 impl Sources {
     /// The files, for a command that writes to `output`. There is at least one.
-    pub fn paths(&self, output: &Path) -> Result<Vec<PathBuf>> {
-        files::expand_for_output(&self.files, Kind::Containers, output)
+    pub fn paths(&self, output: &Path, settings: &Settings) -> Result<Vec<PathBuf>> {
+        let mut paths = files::expand_for_output(&self.files, Kind::Containers, output)?;
+        if self.salvage && paths.len() > 1 {
+            paths.retain(|path| {
+                let Some((range, cause)) = header_damage(path, settings) else { return true };
+                report_loss(path.display(), &range, &cause);
+                false
+            });
+            ensure!(!paths.is_empty(), "no file has a sound header, so nothing can be salvaged");
+        }
+        Ok(paths)
     }
 
     pub fn open(
@@ -88,6 +99,19 @@ impl Sources {
     }
 }
 
+/// The whole range of a file whose header is damaged, and the cause. A pipe is not looked at, since
+/// it can be read only once.
+fn header_damage(path: &Path, settings: &Settings) -> Option<(Range<u64>, Error)> {
+    let metadata = fs::metadata(path).ok().filter(|it| it.is_file() && path != Path::new("-"))?;
+    let cause = Reader::with_limits(File::open(path).ok()?, settings.limits()).err()?;
+    is_damage(&cause).then(|| (0..metadata.len(), cause))
+}
+
+fn report_loss(name: impl Display, Range { start, end }: &Range<u64>, cause: &Error) {
+    let cause = with_flags(&cause.to_string());
+    terminal::report(format_args!("{name}: lost bytes {start} to {end}: {cause}"));
+}
+
 /// What is needed of an input after its reader has taken it.
 pub struct Source {
     pub name: String,
@@ -99,11 +123,7 @@ impl Source {
     pub fn finish(&self, losses: &[Loss]) {
         self.progress.finish_and_clear();
         for loss in losses {
-            let (range, cause) = (&loss.range, with_flags(&loss.cause.to_string()));
-            terminal::report(format_args!(
-                "{}: lost bytes {} to {}: {cause}",
-                self.name, range.start, range.end
-            ));
+            report_loss(&self.name, &loss.range, &loss.cause);
         }
     }
 }

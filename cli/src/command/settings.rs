@@ -107,6 +107,11 @@ impl Settings {
                 texts.insert(0, text);
                 name += &names;
                 let parsed = self.parser().parse_list(&texts).map_err(|error| {
+                    if is_registry_answer(&texts[0]) {
+                        return anyhow!(
+                            "{name}: this is a registry's answer: take its schema with `jq -r .schema`"
+                        );
+                    }
                     let is_usable = self.parser().lenient().parse_list(&texts).is_ok();
                     anyhow!(
                         "{name}: {error}{}",
@@ -181,6 +186,12 @@ impl Settings {
         );
         Ok(SchemaFile::Text(text))
     }
+}
+
+/// Whether `text` is an object that has a schema's text under `schema`, as a registry's API gives it.
+fn is_registry_answer(text: &str) -> bool {
+    serde_json::from_str::<serde_json::Value>(text)
+        .is_ok_and(|json| json["schema"].is_string() && json.get("type").is_none())
 }
 
 /// Replaces each option that a library error names with its command-line flag.

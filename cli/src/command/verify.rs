@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use avro_serde::Error;
 use avro_serde::container::Reader;
-use avro_serde::{Error, ErrorKind};
 use serde_json::json;
 
 use super::ERROR_STATUS;
 use super::count::Totals;
 use super::files::{self, Kind};
-use super::input::Input;
+use super::input::{Input, is_damage};
 use super::settings::{Settings, with_flags};
 use super::terminal::{self, printable};
 
@@ -31,7 +31,7 @@ impl Verify {
     /// Checks every file, even after one that is damaged or cannot be read.
     pub fn run(self, settings: &Settings) -> Result<ExitCode> {
         let mut status = 0;
-        for path in files::expand(&self.files, Kind::Containers)? {
+        for path in files::expand(&self.files, Kind::Unverified)? {
             let report = match Report::of(&path, settings) {
                 Ok(report) => report,
                 Err(error) => {
@@ -64,9 +64,6 @@ impl Report {
         let mut input = Input::open(path)?.with_progress(false).binary()?;
         let (name, progress) = (input.name.clone(), input.progress.clone());
         let describe = |cause: &Error| with_flags(&cause.to_string());
-        let is_damage = |error: &Error| {
-            !matches!(error.kind(), ErrorKind::Io | ErrorKind::Limit | ErrorKind::Unsupported)
-        };
         let (records, damage) = match Reader::with_limits(&mut input, settings.limits()) {
             Ok(file) => {
                 let mut file = file.salvage();

@@ -1,7 +1,7 @@
 //! `avro-serde write`.
 
 use std::collections::VecDeque;
-use std::io::{Read, Write as _};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -22,12 +22,9 @@ use super::input::{self, Input};
 use super::inputs::{self, Inputs};
 use super::json_inference::JsonInference;
 use super::json_input::{JsonInput, Layout};
-use super::output::{Destination, Output};
+use super::output::{Destination, Output, end_file};
 use super::rejects::BadRecords;
 use super::settings::Settings;
-
-/// The start of a block of one record, whose one byte never comes.
-const CUT_BLOCK: [u8; 2] = [2, 2];
 
 #[derive(clap::Args)]
 pub struct Write {
@@ -105,6 +102,11 @@ impl Write {
         let format = paths.first().and_then(format_of);
         for path in paths {
             let (name, first) = (path.display(), paths[0].display());
+            // With `--rejects`, its bytes would pass for bad lines.
+            ensure!(
+                !files::is_container(path),
+                "{name}: this is an Avro container file: use `concat`, which has --reader-schema"
+            );
             ensure!(
                 format_of(path) == format,
                 "{first} and {name} seem to have different formats: give a pattern, or --format"
@@ -158,15 +160,10 @@ impl Job<'_> {
         let options = destination.options(schema, [], self.limits);
         let mut file = BatchWriter::new(destination.create(options, Codec::Null)?)?;
         let outcome = append(&mut self, &mut file);
-        let mut output = file.finish();
+        let output = file.finish();
         let outcome =
             outcome.and_then(|()| if output.is_ok() { self.bad.finish() } else { Ok(()) });
-        if let (Err(_), Ok(output)) = (&outcome, &mut output) {
-            // A file that stops between two blocks looks complete, and a pipe cannot be taken back.
-            _ = output.write_all(&CUT_BLOCK).and(output.flush());
-        }
-        outcome?;
-        Ok(output?)
+        end_file(output, outcome)
     }
 
     /// The schema of inputs of CSV or JSON.

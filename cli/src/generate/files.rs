@@ -5,14 +5,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use walkdir::WalkDir;
 
 use super::Error;
 use super::inputs::in_files;
-use crate::Format;
+use crate::{Format, folders};
 
 /// The `.avsc`, `.avpr` and `.avdl` files in the folder `path` and below it, in the order of their
-/// names. Hidden files and folders are passed over. Any path that is no folder is returned as it is.
+/// names. Files and folders whose names start with `.` or `_` are passed over, as in Hadoop. Any path
+/// that is no folder is returned as it is.
 ///
 /// ```
 /// let files = avro_serde_cli::schema_files("order.avsc")?;
@@ -28,23 +28,8 @@ pub fn schema_files(path: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let is_hidden = |path: &Path| {
-        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-    };
-    let is_schema = |path: &Path| !is_hidden(path) && Format::of_extension(path).is_some();
-    let entries = WalkDir::new(path).min_depth(1).follow_links(true).sort_by_file_name();
-    let mut files = Vec::new();
-    for entry in entries.into_iter().filter_entry(|entry| !is_hidden(entry.path())) {
-        match entry {
-            Ok(entry) if entry.file_type().is_file() && is_schema(entry.path()) => {
-                files.push(entry.into_path());
-            }
-            Ok(_) => {}
-            // A dangling link, such as an editor's lock, matters only if it is named as a schema.
-            Err(error) if error.path().is_some_and(|it| !it.exists() && !is_schema(it)) => {}
-            Err(error) => return Err(in_files(&error.to_string(), &[path])),
-        }
-    }
+    let files = folders::files_in(path, |file| Format::of_extension(file).is_some())
+        .map_err(|error| in_files(&error.to_string(), &[path]))?;
     if files.is_empty() {
         return Err(in_files("the folder has no .avsc, .avpr or .avdl file", &[path]));
     }

@@ -247,3 +247,12 @@ fn a_row_of_totals_is_no_record() {
         "{\"item\":\"a\",\"price\":null,\"rate\":1.0}\n"
     );
 }
+
+#[test]
+fn a_column_with_no_field_lists_the_fields() {
+    let folder = Folder::new();
+    let write = |csv| folder.pipe("write -s user.avsc -f csv", csv);
+    write("ID,Name\n1,a\n").fails("standard input: line 1: ", "the fields are id, name, home");
+    let fix = "give --drop-unknown-fields, or rename it to one of id, name, home";
+    write("id,remarks\n1,a\n").fails("standard input: line 1: ", fix);
+}

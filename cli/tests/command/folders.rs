@@ -152,3 +152,46 @@ fn write_reads_folders_and_infers_from_all_their_files() {
     folder.put("2.parquet", folder.get("1.parquet"));
     assert_eq!(folder.written("write *.parquet", ""), expected.repeat(2));
 }
+
+#[test]
+fn an_empty_file_in_a_folder_is_passed_over_except_by_verify() {
+    let folder = data_set();
+    folder.run("cat out -o 1.parquet").text();
+    folder.put("0.parquet", "");
+    folder.put("out/day=1/empty.avro", "");
+    let warning =
+        "avro-serde: warning: out/day=1/empty.avro: the file is empty, and is passed over\n";
+    for (command, expected) in
+        [("cat out", "1\n2\n3\n4\n"), ("count out/*/*.avro", "2\n"), ("schema out", "\"long\"\n")]
+    {
+        let outcome = folder.run(command);
+        assert_eq!((outcome.code, &*outcome.stderr), (0, warning), "{command}");
+        assert_eq!(outcome.stdout, expected.as_bytes(), "{command}");
+    }
+    assert_eq!(folder.pipe("count", folder.run("write *.parquet").stdout).text(), "4\n");
+    assert_eq!(folder.run("verify out").code, 1);
+    folder.run("cat out/day=1/empty.avro").fails("out/day=1/empty.avro: ", "the file is empty");
+}
+
+#[test]
+fn salvage_goes_on_after_a_file_with_a_damaged_header() {
+    let folder = data_set();
+    let cut = "out/_id=7/000000_0";
+    folder.put(cut, &folder.get(cut)[..9]);
+    folder.run("count out").fails(cut, "ends in its header");
+    let outcome = folder.run("concat --salvage out");
+    let lost =
+        format!("avro-serde: {cut}: lost bytes 0 to 9: the file ends in its header (at byte 9)\n");
+    assert_eq!((outcome.code, outcome.stderr), (0, lost));
+    assert_eq!(folder.pipe("cat", outcome.stdout).text(), "2\n3\n4\n");
+    assert_eq!(folder.run(&format!("count --salvage {cut} {cut}")).code, 2);
+}
+
+#[test]
+fn generate_passes_over_what_the_other_commands_do() {
+    let folder = data_set();
+    folder.put("out/user.avsc", crate::USER);
+    folder.put("out/_temporary/user.avsc", "{");
+    folder.put("out/_draft.avsc", "{");
+    assert_eq!(folder.run("generate out").text(), folder.run("generate user.avsc").text());
+}

@@ -224,3 +224,22 @@ fn credentials_come_from_the_environment_and_are_not_shown() {
     assert_eq!(outcomes(), [false, true, false]);
     assert!(run(&["decode", "--help"], &token));
 }
+
+#[test]
+fn csv_leaves_tombstones_out_and_counts_them() {
+    let folder = Folder::new();
+    let input = "null\nAAAAAAECAAJBAA==\nnull\nAAAAAAEEAAJBAA==\n";
+    let outcome = folder.pipe("decode -s 1=user.avsc --base64 -f csv --fields id,name", input);
+    assert_eq!(
+        outcome.stderr,
+        "avro-serde: tombstones left out, since CSV has no row for them: 2\n"
+    );
+    assert_eq!((outcome.code, outcome.stdout), (0, b"id,name\n1,\n2,\n".to_vec()));
+}
+
+#[test]
+fn a_saved_answer_of_a_registry_is_named_as_such() {
+    let folder = Folder::new();
+    folder.put("answer.json", r#"{"subject": "s", "version": 1, "id": 4, "schema": "\"long\""}"#);
+    folder.run("check answer.json long.avsc").fails("answer.json: ", "jq -r .schema");
+}

@@ -278,3 +278,46 @@ fn concat_refuses_to_mix_calendars() {
         assert_eq!(folder.written(&format!("concat old old{options}"), "").lines().count(), 2);
     }
 }
+
+#[test]
+fn a_failed_concat_or_random_to_a_pipe_does_not_pass_for_a_whole_file() {
+    let folder = Folder::new();
+    let whole = folder.get("users.avro");
+    folder.put("cut.avro", &whole[..whole.len() - 1]);
+    folder.put("other.avro", folder.pipe("write -s long.avsc", "1").bytes());
+    for rest in ["cut.avro", "other.avro", "missing.avro", "cut.avro --codec deflate"] {
+        let failed = folder.run(&format!("concat users.avro {rest}"));
+        assert_eq!(failed.code, 2, "{rest}");
+        let read = folder.pipe("cat", failed.stdout);
+        read.fails("standard input: record 3: ", "the file ends in the block");
+        assert_eq!(read.stdout, crate::USERS.as_bytes(), "{rest}");
+    }
+    folder.put("wide.avsc", r#"{"type": "fixed", "name": "Wide", "size": 2000}"#);
+    let failed = folder.run("random -s wide.avsc --max-block-bytes 1000");
+    assert_eq!(failed.code, 2);
+    folder.pipe("count", failed.stdout).fails("standard input: ", "the file ends in the block");
+}
+
+#[test]
+fn an_output_is_never_in_another_format_than_its_name_says() {
+    let folder = Folder::new();
+    for (format, name) in [("csv", "a.CSV"), ("arrow", "a.arrow"), ("parquet", "a.parquet")] {
+        folder.run(&format!("cat users.avro -o {name}")).text();
+        assert_eq!(folder.get(name), folder.run(&format!("cat users.avro -f {format}")).bytes());
+        for command in ["concat users.avro", "write users.jsonl", "random -s user.avsc"] {
+            folder.run(&format!("{command} -o {name}")).fails(name, "this command writes Avro");
+        }
+    }
+    folder.run("cat users.avro -o a.avro").fails("a.avro: ", "use `concat`");
+    folder.run("cat users.avro -o a.tsv").fails("a.tsv: ", "give --format");
+    folder.run("cat users.avro -f json -o a.CSV").text();
+    assert_eq!(folder.get("a.CSV"), crate::USERS.as_bytes());
+}
+
+#[test]
+fn write_refuses_a_container_file_as_input() {
+    let folder = Folder::new();
+    for options in ["", " -s user.avsc --rejects bad.jsonl"] {
+        folder.run(&format!("write users.avro{options}")).fails("users.avro: ", "use `concat`");
+    }
+}

@@ -91,6 +91,7 @@ fn a_folder_gives_its_files_in_any_order_and_format() {
         ("c.avdl", r#"import idl "z/part.avdl"; record C { Part? part; }"#),
         ("z/part.avdl", "record Part { array<C> all; }"),
         (".#a.avsc", "{"),
+        ("z/_draft.avsc", "{"),
         ("README.md", "{"),
     ] {
         fs::write(path(name), text).unwrap();
