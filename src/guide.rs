@@ -6,6 +6,12 @@ pub mod recipes {}
 #[doc = include_str!("../docs/types.md")]
 pub mod types {}
 
+#[doc = include_str!("../docs/logical-types.md")]
+pub mod logical_types {}
+
+#[doc = include_str!("../docs/attributes.md")]
+pub mod attributes {}
+
 #[doc = include_str!("../docs/values.md")]
 pub mod values {}
 

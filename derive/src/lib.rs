@@ -15,8 +15,8 @@ use proc_macro::TokenStream;
 
 /// Derives the Avro schema of a struct or an enum.
 ///
-/// It reads serde's own attributes, and doc comments become `doc`. The `avro_serde::guide::types`
-/// page lists the `#[avro(...)]` attributes, with examples.
+/// It reads serde's own attributes, and doc comments become `doc`. The page
+/// `avro_serde::guide::attributes` lists the `#[avro(...)]` attributes, with examples.
 #[proc_macro_derive(AvroSchema, attributes(avro, serde))]
 pub fn derive_avro_schema(input: TokenStream) -> TokenStream {
     let input = syn::parse_macro_input!(input as syn::DeriveInput);
