@@ -104,7 +104,7 @@ impl Sources {
 fn header_damage(path: &Path, settings: &Settings) -> Option<(Range<u64>, Error)> {
     let metadata = fs::metadata(path).ok().filter(|it| it.is_file() && path != Path::new("-"))?;
     let cause = Reader::with_limits(File::open(path).ok()?, settings.limits()).err()?;
-    is_damage(&cause).then(|| (0..metadata.len(), cause))
+    is_damage(&cause).then_some((0..metadata.len(), cause))
 }
 
 fn report_loss(name: impl Display, Range { start, end }: &Range<u64>, cause: &Error) {
