@@ -7,7 +7,7 @@ use std::process::Stdio;
 use pretty_assertions::assert_eq;
 
 use crate::confine::capped;
-use crate::text::{chain, defaulted, field, list, nest, record};
+use crate::text::{chain, defaulted, doubling, field, list, nest, record};
 use crate::{Folder, Outcome};
 
 /// Seconds of CPU time, and mebibytes.
@@ -184,4 +184,37 @@ fn json_100_000_deep_is_refused() {
         let outcome = folder.confined(SMALL, &format!("{command} deep.json"));
         assert_eq!(outcome.code, 2, "{command}: {:.500}", outcome.stderr);
     }
+}
+
+#[test]
+fn wide_and_doubling_schemas_and_a_long_history_are_compared() {
+    let folder = Folder::new();
+    let wide = |count, prefix: &str| {
+        record("R", &list(count, |at| defaulted(&format!("{prefix}{at}"), r#""int""#, "0")))
+    };
+    folder.put("old.avsc", wide(10_000, "old_"));
+    folder.put("new.avsc", wide(10_000, "new_"));
+    let changes = String::from_utf8(folder.confined(SMALL, "diff old.avsc new.avsc").stdout);
+    assert_eq!(changes.unwrap().lines().filter(|line| line.starts_with("lost")).count(), 10_000);
+
+    folder.put("int.avsc", doubling(60, &field("x", r#""int""#), ""));
+    folder.put("long.avsc", doubling(60, &field("x", r#""long""#), ""));
+    assert_eq!(folder.confined(SMALL, "diff int.avsc long.avsc").text().lines().count(), 1);
+    folder.confined(SMALL, "random -s int.avsc -o out.avro").fails("a value", "--max-block-bytes");
+
+    fs::create_dir(folder.path("history")).unwrap();
+    (0..300).for_each(|at| folder.put(&format!("history/v{at}.avsc"), wide(at, "f")));
+    assert_eq!(folder.confined(SMALL, "check --mode full-transitive history").code, 0);
+}
+
+#[test]
+fn a_million_records_are_made_and_50_000_bad_ones_are_set_aside() {
+    let folder = Folder::new();
+    folder.confined(SMALL, "random -s long.avsc --count 1000000 -o out.avro").bytes();
+    assert_eq!(folder.confined(SMALL, "count out.avro").text(), "1000000\n");
+
+    folder.put("mixed.jsonl", "\"x\"\n1\n".repeat(50_000));
+    let write = folder.confined(SMALL, "write -s long.avsc mixed.jsonl --rejects bad -o out.avro");
+    assert_eq!(write.stderr, "avro-serde: 50000 bad records are set aside in bad\n");
+    assert_eq!(folder.confined(SMALL, "count out.avro").text(), "50000\n");
 }
