@@ -72,6 +72,8 @@ fn each_pair_that_only_rust_reads_agrees_with_the_naive_resolver() {
         ("digest", ints, numbers(&[1, 2, 3, 4]), Accepted),
         ("digest", ints, numbers(&[1, 2, 3, 4, 5]), Refused),
         ("totals", totals, Record(vec![Prefixed(vec![200])]), Accepted),
+        ("totals", &totals.replace("bytes", "string"), Record(vec![Prefixed(vec![97])]), Accepted),
+        ("totals", &totals.replace(r#""bytes""#, cents), Record(vec![Prefixed(vec![1])]), Accepted),
         ("place", optional_longs, Array(vec![some(1), some(2), Branch(0, Null.into())]), Accepted),
         ("history", r#"{"type": "map", "values": "int"}"#, Map(vec![]), Refused),
     ];

@@ -111,13 +111,16 @@ fn integer(number: i64, reader: Type<'_>) -> Option<Datum> {
 }
 
 /// A part of one kind of container, for another kind. No schemas are resolved there, so only the
-/// value counts: serde takes any integer that fits.
+/// value counts: serde takes any integer that fits, and any bytes as a list of them.
 fn part(datum: &Datum, writer: Type<'_>, reader: Type<'_>) -> Option<Datum> {
     match (datum, writer.kind(), reader.kind()) {
         (Datum::Branch(index, content), ..) => {
             part(content, writer.branches().nth(*index)?, reader)
         }
         (&Datum::Number(number), TypeKind::Long, TypeKind::Int) => integer(number, reader),
+        (Datum::Prefixed(_) | Datum::Fixed(_), _, TypeKind::Array) => {
+            convert(datum, writer, reader)
+        }
         (Datum::Array(items), _, TypeKind::Array) => {
             let items = items.iter().map(|item| part(item, writer.items()?, reader.items()?));
             items.collect::<Option<_>>().map(Datum::Array)
