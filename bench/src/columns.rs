@@ -3,7 +3,10 @@
 use std::hint::black_box;
 use std::rc::Rc;
 
-use arrow_avro::schema::{AvroSchema as PeerSchema, Fingerprint, FingerprintAlgorithm, FingerprintStrategy, SCHEMA_METADATA_KEY, SchemaStore};
+use arrow_avro::schema::{
+    AvroSchema as PeerSchema, Fingerprint, FingerprintAlgorithm, FingerprintStrategy,
+    SCHEMA_METADATA_KEY, SchemaStore,
+};
 use arrow_avro::writer::WriterBuilder as PeerWriter;
 use arrow_avro::writer::format::{AvroOcfFormat, AvroSoeFormat};
 use avro_serde::container::{Codec, Reader, WriterBuilder};
@@ -53,8 +56,7 @@ impl Table {
 /// 41 columns of five types, with 15% nulls.
 fn nullable() -> Table {
     let kind = |index: usize| ["long", "string", "double", "int", "boolean"][index % 5];
-    let field =
-        |index| json!({"name": format!("c{index}"), "type": ["null", kind(index)]});
+    let field = |index| json!({"name": format!("c{index}"), "type": ["null", kind(index)]});
     let fields: Vec<_> = (0..41).map(field).collect();
     let json = json!({"type": "record", "name": "Wide", "fields": fields});
     let schema: Schema = json.to_string().parse().unwrap();
@@ -214,7 +216,8 @@ fn readers<'a>(table: &Table, file: &'a [u8], codec: Codec) -> Vec<Pass<'a>> {
 /// Confluent messages, one at a time, to batches.
 fn decoders(table: &Table) -> Vec<Pass<'_>> {
     const HEADER: [u8; 5] = [0, 0, 0, 0, 1];
-    let messages: Rc<[_]> = table.datums.iter().map(|datum| [&HEADER[..], datum].concat()).collect();
+    let messages: Rc<[_]> =
+        table.datums.iter().map(|datum| [&HEADER[..], datum].concat()).collect();
     let same_messages = messages.clone();
     let ours = move |receive: &mut dyn FnMut(RecordBatch)| {
         let mut columns = BatchDecoder::new(&table.schema).unwrap();
@@ -243,7 +246,10 @@ fn decoders(table: &Table) -> Vec<Pass<'_>> {
     ours(&mut |batch| our_batches.push(batch));
     theirs(&mut |batch| their_batches.push(batch));
     assert_same_rows(&table.schema, our_batches, their_batches);
-    vec![(OURS, Box::new(move || ours(&mut consume))), (ARROW, Box::new(move || theirs(&mut consume)))]
+    vec![
+        (OURS, Box::new(move || ours(&mut consume))),
+        (ARROW, Box::new(move || theirs(&mut consume))),
+    ]
 }
 
 /// The batches that we read from `file`, those that the peer reads, and its options to write those.
@@ -266,12 +272,21 @@ fn encoders(table: &Table) -> Vec<Pass<'_>> {
     let ours = move |batch: &RecordBatch| encoder.encode(batch).unwrap();
     let options = options().with_fingerprint_strategy(FingerprintStrategy::Id(1));
     let mut encoder = options.build_encoder::<AvroSoeFormat>().unwrap();
-    let mut theirs = move |batch: &RecordBatch| encoder.encode(batch).map(|()| encoder.flush()).unwrap();
+    let mut theirs =
+        move |batch: &RecordBatch| encoder.encode(batch).map(|()| encoder.flush()).unwrap();
     let messages = theirs(&their_batches[0]);
-    assert!(ours(&our_batches[0]).iter().flatten().eq(messages.iter().map(|message| message.slice(5..))));
+    assert!(
+        ours(&our_batches[0])
+            .iter()
+            .flatten()
+            .eq(messages.iter().map(|message| message.slice(5..)))
+    );
     vec![
         (OURS, Box::new(move || our_batches.iter().for_each(|batch| drop(black_box(ours(batch)))))),
-        (ARROW, Box::new(move || their_batches.iter().for_each(|batch| drop(black_box(theirs(batch)))))),
+        (
+            ARROW,
+            Box::new(move || their_batches.iter().for_each(|batch| drop(black_box(theirs(batch))))),
+        ),
     ]
 }
 
@@ -293,7 +308,11 @@ fn writers(table: &Table) -> Vec<Pass<'_>> {
     };
     let same_file = file.clone();
     let copy = move |sink: &mut Vec<u8>| sink.extend_from_slice(&same_file);
-    vec![checked_writer(OURS, &file, ours), checked_writer(ARROW, &file, theirs), checked_writer(FLOOR, &file, copy)]
+    vec![
+        checked_writer(OURS, &file, ours),
+        checked_writer(ARROW, &file, theirs),
+        checked_writer(FLOOR, &file, copy),
+    ]
 }
 
 fn checked_writer<'a>(

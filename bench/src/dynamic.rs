@@ -29,8 +29,6 @@ pub fn run(suite: &mut Suite) {
     values(suite, "order", &small, schema);
     values(suite, "order of 1,000 lines", &large, schema);
 
-    for size in [10, 100_000] {
-    }
     conversions(suite);
 }
 

@@ -40,9 +40,10 @@ pub fn run(suite: &mut Suite) {
             resume(suite, name, &data, &vec![&orders[..]; copies].concat());
         }
     }
-    for (name, path, lines) in
-        [("first item by accessor", "lines[0].cents", 1), ("every item by accessor", "lines[*].cents", usize::MAX)]
-    {
+    for (name, path, lines) in [
+        ("first item by accessor", "lines[0].cents", 1),
+        ("every item by accessor", "lines[*].cents", usize::MAX),
+    ] {
         if suite.wants(name) {
             accessor(suite, (name, path, lines), &data, &orders);
         }
@@ -185,7 +186,8 @@ fn accessor(
         _ => accessor.get::<Vec<i64>>(datum).map(|cents| cents.iter().sum()),
     });
     let theirs = data.reader(APACHE, &expected, |mut datum| {
-        let cents = |line: &Theirs| if let Theirs::Long(cents) = field(line, "cents") { *cents } else { 0 };
+        let cents =
+            |line: &Theirs| if let Theirs::Long(cents) = field(line, "cents") { *cents } else { 0 };
         let order = reader.read_value(&mut datum)?;
         let Theirs::Array(all) = field(&order, "lines") else { panic!("expected an array") };
         Ok::<i64, apache_avro::Error>(all.iter().take(lines).map(cents).sum())

@@ -7,7 +7,6 @@ mod block_writer;
 mod cast;
 #[cfg(feature = "columns")]
 mod columnar;
-#[cfg_attr(not(feature = "columns"), allow(dead_code, reason = "most of it is for columns"))]
 pub(crate) mod cpu;
 mod cursor;
 mod cursor_input;
