@@ -42,6 +42,12 @@ impl Cursor<'_> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn try_skip_varints(&mut self, count: usize) -> Option<()> {
+        // Two short varints are found with one load, so the second need not wait for the first.
+        if count == 2
+            && let Some(length) = self.word().length_of_two()
+        {
+            return self.try_advance(length);
+        }
         for _ in 0..count {
             self.try_skip_varint()?;
         }

@@ -128,6 +128,13 @@ impl Word {
         likely(has_end).then_some(length)
     }
 
+    /// The length of the first two varints together, if both end within the word.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn length_of_two(self) -> Option<usize> {
+        let stops = !self.0 & CONTINUE;
+        Some(stops & stops.wrapping_sub(1)).filter(|&later| later != 0).map(length)
+    }
+
     /// The value and its length.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn long(self) -> Option<(i64, usize)> {

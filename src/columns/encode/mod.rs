@@ -2,6 +2,7 @@
 
 mod by_column;
 mod compile;
+mod content;
 mod convert;
 mod slots;
 mod steps;
