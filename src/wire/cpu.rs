@@ -2,7 +2,6 @@
 //!
 //! Code that is generic over [`Cpu`] is compiled twice, and [`with_cpu`] chooses at run time. Both
 //! forms give the same results. `--cfg avro_serde_portable` leaves only the one for all processors.
-#![cfg_attr(not(feature = "columns"), allow(dead_code, reason = "most of it is for columns"))]
 
 use super::varint;
 

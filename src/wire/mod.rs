@@ -7,6 +7,7 @@ mod block_writer;
 mod cast;
 #[cfg(feature = "columns")]
 mod columnar;
+#[allow(dead_code, reason = "most of it is used only with the `columns` feature")]
 pub(crate) mod cpu;
 mod cursor;
 mod cursor_input;
