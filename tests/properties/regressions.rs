@@ -81,3 +81,9 @@ fn each_pair_that_only_rust_reads_agrees_with_the_naive_resolver() {
         assert_eq!(checks::typed_field(name, ty, content), outcome, "{name} {ty}");
     }
 }
+
+#[test]
+fn a_big_decimal_with_a_negative_scale_comes_back_from_plain_json_with_a_scale_of_zero() {
+    let input = [&[0xd5; 6][..], &[0x9d; 9], &[0xd5, 0xd5, 0x41], &[0xd5; 21], b"\n."].concat();
+    assert_eq!(checks::text(&input), Outcome::Accepted);
+}

@@ -2,6 +2,7 @@
 
 use avro_serde::json::{Format, FromJson, ToJson};
 use avro_serde::{Comparator, Schema, Value};
+use num_bigint::BigInt;
 use pretty_assertions::assert_eq;
 use serde::de::IgnoredAny;
 
@@ -64,7 +65,10 @@ fn json(schema: &Schema, format: Format, datum: &Datum, source: &mut Source<'_>)
             let value: Value = avro_serde::from_slice(&again, schema).unwrap();
             assert_same(&value, &naive::to_value(datum, schema.root()), context);
         }
-        (Ok(again), _) => assert_eq!(print(&again).as_ref(), Some(&text), "{context}"),
+        (Ok(again), _) => {
+            let again = print(&again).unwrap_or_else(|| panic!("{context}"));
+            assert_eq!(again, with_scales_of_zero(&text, &again, schema), "{context}");
+        }
         (Err(error), _) => {
             let is_ambiguous = error.message().contains("ambiguous");
             // A generated decimal may have more digits than its precision.
@@ -84,6 +88,23 @@ fn json(schema: &Schema, format: Format, datum: &Datum, source: &mut Source<'_>)
         let is_json = |text| serde_json::from_str::<IgnoredAny>(text).is_ok();
         assert!(is_json(&damaged) || is_json(&standard), "{damaged}");
     }
+}
+
+/// `text`, with each number such as `"5e2"` spelled `"500"` if `again` has that in its place. A
+/// `big-decimal` is read with a negative scale, but never written with one.
+fn with_scales_of_zero(text: &str, again: &str, schema: &Schema) -> String {
+    let spelled_out = |piece: &str| {
+        let (digits, zeros) = piece.split_once('e')?;
+        let power = BigInt::from(10).pow(zeros.parse::<u16>().ok()?.into());
+        Some((digits.parse::<BigInt>().ok()? * power).to_string())
+    };
+    let has_big_decimal = schema.to_string().contains("big-decimal");
+    let mut others = again.split('"');
+    let pieces = text.split('"').map(|piece| match others.next() {
+        Some(other) if has_big_decimal && spelled_out(piece).as_deref() == Some(other) => other,
+        _ => piece,
+    });
+    pieces.collect::<Vec<_>>().join("\"")
 }
 
 fn order(schema: &Schema, datums: &[Datum], source: &mut Source<'_>) {
