@@ -33,5 +33,8 @@ pub fn capped(seconds: u32, mebibytes: u32, program: impl AsRef<OsStr>) -> Comma
     command.args(["-c", &format!(r#"{caps} && exec "$0" "$@""#)]).arg(program);
     // Each thread takes memory, so the number of cores must not decide how many there are.
     command.env("RAYON_NUM_THREADS", "4");
+    // glibc otherwise keeps freed memory in an arena for each thread, so the timing of threads would
+    // decide whether a test fits its cap.
+    command.env("MALLOC_ARENA_MAX", "1");
     command
 }

@@ -47,18 +47,22 @@ fn an_endless_response_to_any_call_stops_at_the_limit() {
     });
 }
 
+/// Reads a message whose schema has a doc of `size` bytes.
+fn read_with_doc(size: usize) -> Result<i64, Error> {
+    let body =
+        format!(r#"{{"schema": "{{\"type\": \"int\", \"doc\": \"{}\"}}"}}"#, "x".repeat(size));
+    let (_server, registry) = always(Fault::response(200, &body));
+    registry.reader().decode(SEVEN)
+}
+
 #[test]
-fn a_schema_of_10_megabytes_is_read_and_one_of_20_is_refused() {
-    confined_to(30, 256, || {
-        let read = |size| {
-            let schema = format!(r#"{{\"type\": \"int\", \"doc\": \"{}\"}}"#, "x".repeat(size));
-            let (_server, registry) =
-                always(Fault::response(200, &format!(r#"{{"schema": "{schema}"}}"#)));
-            registry.reader().decode::<i64>(SEVEN)
-        };
-        assert_eq!(read(10 << 20).unwrap(), 7);
-        assert_limit(read(20 << 20).unwrap_err(), "max_schema_bytes");
-    });
+fn a_schema_of_10_megabytes_is_read() {
+    confined_to(30, 256, || assert_eq!(read_with_doc(10 << 20).unwrap(), 7));
+}
+
+#[test]
+fn a_schema_of_20_megabytes_is_refused() {
+    confined_to(30, 256, || assert_limit(read_with_doc(20 << 20).unwrap_err(), "max_schema_bytes"));
 }
 
 #[test]
