@@ -96,8 +96,8 @@ impl Batch {
         self.table.truncate(rows);
     }
 
-    /// Reads up to `count` datums, which are the rest of the input, and stops early once the batch is full. After an
-    /// error, the rows before it are kept and `reader` is at the start of the bad one.
+    /// Reads up to `count` datums, and stops early once the batch is full. After an error, the rows
+    /// before it are kept and `reader` is at the start of the bad one.
     pub(super) fn read_rows<'p>(
         &mut self,
         reader: &mut OpReader<'p, '_>,

@@ -51,7 +51,7 @@ pub(super) enum Step {
     Null(u32),
     /// Starts a value of this branch of the reader's union.
     Branch(u32, usize),
-    /// A writer's union, with the first step of each branch.
+    /// A writer's union, with the first step of each branch. A thin pointer keeps every step small.
     Union(Arc<Vec<u32>>),
     /// Goes on with another step, from the end of a branch.
     Jump(u32),

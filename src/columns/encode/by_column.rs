@@ -156,7 +156,7 @@ impl<'p, C: Cpu> ChunkEncoder<'p, C> {
             Step::Index(index @ ..64) => Content::Index(2 * index as u8),
             Step::Constant(datum) => Content::Constant(datum),
             Step::DictionarySymbol(keys, ref symbols, _) => {
-                // `INVALID` sets the high bit of `all`, and so does a symbol of more than one byte.
+                // `INVALID` takes `all` to 64 or more, and so does a symbol of more than one byte.
                 const INVALID: u32 = u32::MAX;
                 let (mut bytes, mut all) = (vec![0; rows.len()], 0);
                 for (byte, &key) in bytes.iter_mut().zip(chunk(keys, rows)) {
